@@ -17,6 +17,8 @@ MID_GREY = 0.3
 _NOISE_FLOOR = 0.1
 # Patches count in full up to this multiple of the median squared residual, and then less.
 _FULL_TRUST = 2.0
+# Variances of the light from patch to patch, from none to speak of to a tenth.
+_LIGHTING_SPREADS = np.geomspace(1e-8, 1e-2, 25)[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ def noise_scale(signals: Floats) -> Floats:
 
 
 def fit_instrument(pairs: Pairs, centres_nm: Floats | None = None) -> ResponseModel:
-    """Fit passbands, curve and noise in turn, trusting badly fitting rows less each round."""
+    """Fit passbands, curve, noise and lighting in turn, trusting badly fitting rows less."""
     responses, reflectances = pairs.responses, pairs.reflectances
     gain = reflectances.std() / (responses.std(axis=0) + 1e-9 * responses.std())
     shift = -gain * responses.mean(axis=0)
@@ -70,7 +72,7 @@ def fit_instrument(pairs: Pairs, centres_nm: Floats | None = None) -> ResponseMo
         totals = np.copysign(np.abs(responsivity).sum(axis=1, keepdims=True), heights) + 1e-30
         unit = responsivity / totals
         # The floor keeps a blind band, whose lobes cancel, from being scaled up without limit.
-        light = reflectances @ unit.T / np.maximum(unit.sum(axis=1), 0.3) - MID_GREY
+        light = pairs.reflectances @ unit.T / np.maximum(unit.sum(axis=1), 0.3) - MID_GREY
         gain, shift = _straight_line(responses, light, weights)
         levels = gain * responses + shift
         # Until the passbands settle, their errors would pass for curves of single bands.
@@ -81,15 +83,35 @@ def fit_instrument(pairs: Pairs, centres_nm: Floats | None = None) -> ResponseMo
             gaussians = best_gaussians(moments, centres_nm)
         responsivity = responsivities(moments, gaussians, departures=step > 1)
         bias = np.sum(weights * (signals - reflectances @ responsivity.T), axis=0)
-        expected = reflectances @ responsivity.T + bias
-        noise = _noise_covariance((signals - expected) / noise_scale(expected), trust)
+        expected = pairs.reflectances @ responsivity.T + bias
+        residuals, scales = signals - expected, noise_scale(expected)
+        noise = _noise_covariance(residuals / scales, trust)
         instrument = ResponseModel(gain, shift, curve, responsivity, bias, noise, trust)
-        misfits = instrument.misfits(responses, reflectances) + 1e-12
+        own_residuals = (signals - bias - reflectances @ responsivity.T) / scales
+        own_scales = scales * np.sqrt(_noise_covariance(own_residuals, trust).diagonal())
+        lighting = _lighting(residuals / own_scales, (expected - bias) / own_scales)
+        reflectances = lighting[:, None] * pairs.reflectances
+        misfits = instrument.misfits(responses, pairs.reflectances) + 1e-12
         trust = np.minimum(1, _FULL_TRUST * np.median(misfits) / misfits)
         # Relative errors, not noise alone: colour is most sensitive where a band is dark.
         weights = trust[:, None] / noise_scale(expected) ** 4
         weights /= weights.sum(axis=0)
     return instrument
+
+
+def _lighting(residuals: Floats, light: Floats) -> Floats:
+    """Each patch's light against the usual, from (N, B) tables in units of each band's own noise.
+
+    A patch lies in its own way, over its own part of the flat. That moves all its bands alike, and
+    would otherwise bend every passband to suit the few patches on its slope.
+    """
+    variances = 1 / (np.sum(light**2, axis=1) + 1e-12)
+    seen = np.sum(light * residuals, axis=1) * variances
+    # Student's t with four degrees of freedom, so that a wrong row cannot set the spread.
+    totals = _LIGHTING_SPREADS + variances
+    best = np.sum(np.log(totals) + 5 * np.log1p(seen**2 / totals / 4), axis=1).argmin()
+    spread = _LIGHTING_SPREADS[best]
+    return np.asarray(1 + (seen * spread / totals[best]).clip(-3 * spread**0.5, 3 * spread**0.5))
 
 
 def _straight_line(responses: Floats, light: Floats, weights: Floats) -> tuple[Floats, Floats]:
