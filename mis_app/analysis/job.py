@@ -164,12 +164,13 @@ def _locate(image: SpectralImage, job: Job) -> Located:
     references, drawn, recipe = job.references, job.drawn, job.recipe
     if drawn == ():
         return Located(())
-    field = Field(image)
     if recipe.kind == "print":
-        return print_patches(field, drawn[-1].region if drawn else None, references, recipe)
+        return print_patches(Field(image), drawn[-1].region if drawn else None, references, recipe)
     if recipe.kind == "yarn":
-        return yarn_patches(field, drawn, references, recipe.backing)
-    return check_drawn(field, drawn) if drawn else locate_patches(field, references, recipe.backing)
+        return yarn_patches(Field(image), drawn, references, recipe.backing)
+    if drawn:
+        return check_drawn(Field(image), drawn)
+    return locate_patches(image, references, recipe.backing)
 
 
 def _not_judged(located: Located, references: Spectra | None) -> tuple[Cause, ...]:

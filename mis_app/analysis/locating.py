@@ -1,5 +1,6 @@
 """Decide which regions of a card or a plain sample to measure, and what each speaks for."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
 import cv2
@@ -35,15 +36,20 @@ def pair_swatches(image: SpectralImage, references: Spectra) -> Pairing:
     return find_and_pair(image.bands, image.centres_nm, references.reflectance, within)
 
 
-def locate_patches(field: Field, references: Spectra | None, backing: BackingChoice) -> Located:
+def locate_patches(
+    image: SpectralImage, references: Spectra | None, backing: BackingChoice
+) -> Located:
     """A card's references must all be found. A lone one serves every swatch, or a whole cloth."""
-    if references and len(references) > 1:
-        return _card(field, references)
-    # A grid infers swatches that it cannot see, and those must not be judged against a standard.
-    if not references and (regions := _grid(field.image)):
-        swatches = [Patch(name=f"Swatch {n}", region=each) for n, each in enumerate(regions, 1)]
-        return _on_a_mount(field, swatches)
-    return _plain(field, references.records[0] if references else None, backing)
+    # The search for a card does not need the field, and takes about as long.
+    with ThreadPoolExecutor(1) as beside:
+        field = beside.submit(Field, image)
+        if references and len(references) > 1:
+            return _card(image, field, references)
+        # A grid infers swatches that it cannot see, which must not be judged against a standard.
+        if not references and (regions := _grid(image)):
+            named = [Patch(name=f"Swatch {n}", region=each) for n, each in enumerate(regions, 1)]
+            return _on_a_mount(field.result(), named)
+    return _plain(field.result(), references.records[0] if references else None, backing)
 
 
 def check_drawn(field: Field, drawn: tuple[Patch, ...]) -> Located:
@@ -68,11 +74,11 @@ def check_drawn(field: Field, drawn: tuple[Patch, ...]) -> Located:
     return without_marks(field, found, only_dust=True)
 
 
-def _card(field: Field, references: Spectra) -> Located:
+def _card(image: SpectralImage, field: Future[Field], references: Spectra) -> Located:
     try:
-        pairing = pair_swatches(field.image, references)
+        pairing = pair_swatches(image, references)
     except DataError:
-        field.refuse_if_empty()
+        field.result().refuse_if_empty()
         raise
     if not pairing.recognised:
         raise DataError(
@@ -85,7 +91,7 @@ def _card(field: Field, references: Spectra) -> Located:
         for reference, region in zip(references.records, pairing.regions, strict=True)
     ]
     swapped = (Why.SWAPPED(names=[names[a], names[b]]) for a, b in pairing.swapped[:3])
-    return _on_a_mount(field, swatches, *swapped)
+    return _on_a_mount(field.result(), swatches, *swapped)
 
 
 def _on_a_mount(field: Field, swatches: list[Patch], *remarks: Cause) -> Located:

@@ -28,8 +28,12 @@ def sweep_once(
     on_band: OnBand,
     meanwhile: Callable[[Capture], None] = lambda capture: None,
 ) -> Capture:
+    shown: set[int] = set()
+
     def landed(frame: Frame) -> None:
-        if frame.band is not None:
+        # Painting the check frame would only hold up the result.
+        if frame.band is not None and frame.band not in shown:
+            shown.add(frame.band)
             step = max(1, frame.counts.shape[1] // _PREVIEW_PX)
             small = frame.counts[::step, ::step].astype(np.float32)
             # The white strip is in every frame, and a few hot pixels are brighter still.
