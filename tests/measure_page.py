@@ -1,6 +1,7 @@
 """Drive the Measure page as an operator does."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QInputDialog, QPushButton
 
 from mis_app.gui.reason_dialog import ReasonDialog
@@ -30,6 +31,11 @@ def choose(box, text):
 
 def settle(window, qtbot):
     qtbot.waitUntil(lambda: not any(w.busy for w in window.session.workers), timeout=WAIT_MS)
+
+
+def close_by_hand(window):
+    """As its frame's button does. Qt tells that from a call of `close`."""
+    QApplication.sendEvent(window.windowHandle(), QCloseEvent())
 
 
 def type_text(qtbot, text):

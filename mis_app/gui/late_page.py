@@ -1,20 +1,23 @@
 """A page that is built when it is first shown, so that it does not slow the start."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from mis_app.gui.widgets import column
 
+if TYPE_CHECKING:
+    from mis_app.gui.worksheet_page import WorksheetPage
+
 
 class LatePage(QWidget):
-    def __init__(self, build: Callable[[Any], QWidget]) -> None:
+    def __init__(self, build: Callable[[Any], "WorksheetPage[Any]"]) -> None:
         """`build` takes the main window."""
         super().__init__()
         self._build = build
-        self.page: QWidget | None = None
+        self.page: WorksheetPage[Any] | None = None
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -24,13 +27,13 @@ class LatePage(QWidget):
             self.setFocusProxy(self.page)
 
 
-def _sorting(window: Any) -> QWidget:
+def _sorting(window: Any) -> "WorksheetPage[Any]":
     from mis_app.gui.sorting.page import SortingPage
 
     return SortingPage(window.session)
 
 
-def _fastness(window: Any) -> QWidget:
+def _fastness(window: Any) -> "WorksheetPage[Any]":
     from mis_app.gui.fastness.page import FastnessPage
 
     measuring = window.measure.controller

@@ -1,7 +1,7 @@
 """The frame round the pages. It imports little, so that it shows while the rest loads."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence, QShortcut
@@ -19,6 +19,7 @@ from mis_app.progress import Progress
 
 if TYPE_CHECKING:
     from mis_app.gui.measure.page import MeasurePage
+    from mis_app.gui.worksheet_page import WorksheetPage
     from mis_app.station import Station
 
 
@@ -44,6 +45,7 @@ class MainWindow(QMainWindow):
         if not restored and self.screen().availableSize().height() < _HEIGHT_WITH_FRAME_PX:
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self._starting = False
+        self.late_pages: dict[str, LatePage] = {}
 
         self.tabs, self.pages, self.banner = QTabBar(), QStackedWidget(), Banner()
         self.tabs.setDrawBase(False)
@@ -139,8 +141,7 @@ class MainWindow(QMainWindow):
 
     def replace_with(self, make: Callable[[], W]) -> W:
         """Pages are built for one booth, so another booth gets another window."""
-        self.settings.setValue("geometry", self.saveGeometry())
-        self.session.close()
+        self._end()
         self.successor = window = make()
         window.show()
         self.close()
@@ -168,9 +169,13 @@ class MainWindow(QMainWindow):
         self.session.free_booth()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.settings.setValue("geometry", self.saveGeometry())
-        self.session.close()
-        super().closeEvent(event)
+        if event.spontaneous() and self._unstored():
+            event.ignore()
+            # Qt ignores a close that is asked for during another.
+            QTimer.singleShot(0, self._ask_and_close)
+        else:
+            self._end()
+            super().closeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if self._shows_pages() and dropped_paths(event.mimeData()):
@@ -183,6 +188,24 @@ class MainWindow(QMainWindow):
             self.library.import_files(spectra)
         if images:
             self.session.open_requested.emit(images[0])
+
+    def _unstored(self) -> dict[LatePage, "WorksheetPage[Any]"]:
+        pages = self.late_pages.values()
+        return {late: late.page for late in pages if late.page and late.page.is_unstored}
+
+    def _ask_and_close(self) -> None:
+        for late, page in self._unstored().items():
+            self.show_page(late)
+            page.leave(self._ask_and_close)
+            return
+        self.close()
+
+    def _end(self) -> None:
+        """What nobody was asked about is stored."""
+        for page in self._unstored().values():
+            page.keep_as_measured()
+        self.settings.setValue("geometry", self.saveGeometry())
+        self.session.close()
 
     def _shows_pages(self) -> bool:
         return self.tabs.count() > 0 and not self.wizards.view and not self._starting

@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QWidget
 
 from mis_app.gui.library.export_dialogs import ask_for_file, write_in_background
+from mis_app.gui.library.forms import ask
 from mis_app.gui.library.tasks import Query
 from mis_app.gui.row_table import Column, RowTable, Shown
 from mis_app.gui.session import Session
 from mis_app.gui.widgets import STRETCH, Banner, button, column, label, panel, row
 from mis_app.records.worksheet import Worksheet
+from mis_app.workspace.documents import WORKSHEETS
 from mis_app.workspace.worksheets import WorksheetRow
 
 S = TypeVar("S", bound=Worksheet)
@@ -76,12 +78,53 @@ class WorksheetPage(QWidget, Generic[S]):
         self.notes.setVisible(bool(notes))
 
     def open_sheet(self, sheet_id: str) -> None:
-        self.banner.say(None)
-        self._opening.ask(
-            lambda workspace: workspace.worksheets.load(self._kind, sheet_id),
-            self.show_stored,
-            self.banner.say,
-        )
+        def load() -> None:
+            self.banner.say(None)
+            self._opening.ask(
+                lambda workspace: workspace.worksheets.load(self._kind, sheet_id),
+                self.show_stored,
+                self.banner.say,
+            )
+
+        self.leave(load)
+
+    @property
+    def is_unstored(self) -> bool:
+        return bool(self.sheet and not self.sheet.id)
+
+    def as_measured(self) -> S | None:
+        """What is on show, without any words that were typed for the next."""
+        return self.sheet
+
+    def forget(self) -> None:
+        self.show_sheet(None)
+
+    def leave(self, then: Callable[[], object]) -> None:
+        """Offers to store what is on show. Nothing follows if the user backs out, or that fails."""
+        if self._saving:
+            self.session.saving.submit(lambda _: None, lambda _: self.leave(then))
+            return
+        if not self.is_unstored:
+            then()
+            return
+        title, sheet = WORKSHEETS[self._kind].title, self.as_measured()
+        named = f" as {sheet.title}".replace("&", "&&") if sheet and sheet.title else ""
+        store = QCheckBox(f"Store it{named}")
+        store.setChecked(True)
+        state = "is not stored" if sheet else "is not finished, so it cannot be stored"
+        fields = {"": store} if sheet else {}
+        if not ask(self, title.capitalize(), f"The {title} on show {state}.", "Go on", fields):
+            return
+        if sheet and store.isChecked():
+            self.keep_as_measured(lambda _: then())
+        else:
+            self.forget()
+            then()
+
+    def keep_as_measured(self, then: Callable[[S], object] = lambda sheet: None) -> None:
+        if (sheet := self.as_measured()) is not self.sheet:
+            self.show_sheet(sheet)
+        self.keep(then)
 
     def show_stored(self, sheet: S) -> None:
         self.show_sheet(sheet)

@@ -16,7 +16,6 @@ from mis_app.demo.stand_in import capture_of
 from mis_app.demo.station import DemoStation
 from mis_app.gui import theme
 from mis_app.gui.fastness.picture import PiecesPicture
-from mis_app.gui.library.forms import ask
 from mis_app.gui.row_table import Column, RowTable, Shown
 from mis_app.gui.session import Session
 from mis_app.gui.widgets import STRETCH, button, column, label, panel, row
@@ -121,7 +120,7 @@ class FastnessPage(WorksheetPage[FastnessTest]):
         middle.setStretch(0, 1)
         self.lay_out(form, column(middle, self._tools))
         self.setFocusProxy(self.lot)
-        self._forget()
+        self.forget()
         self._kind_chosen()
 
         self.kind.currentIndexChanged.connect(self._kind_chosen)
@@ -157,16 +156,24 @@ class FastnessPage(WorksheetPage[FastnessTest]):
                 return capture_of(station, scene_for_test(method), progress)
             return station.capture(progress)
 
-        if self._may_leave():
+        def look() -> None:
             self.session.free_booth()
             self._look(self.session.booth, capture)
 
-    def open_sheet(self, sheet_id: str) -> None:
-        if self._may_leave(for_good=True):
-            super().open_sheet(sheet_id)
+        self._measure_next(look)
+
+    @property
+    def is_unstored(self) -> bool:
+        """A picture that still has no grades counts too."""
+        return super().is_unstored or bool(self._seen and not self._was_stored)
+
+    def as_measured(self) -> FastnessTest | None:
+        if self.sheet and not self.sheet.id and self._own_words.get("title"):
+            return self.sheet.model_copy(update=self._own_words)
+        return self.sheet
 
     def show_stored(self, sheet: FastnessTest) -> None:
-        self._forget()
+        self.forget()
         self.picture.show_jpeg(sheet.picture, sheet.image_width)
         self.show_sheet(sheet)
 
@@ -177,20 +184,12 @@ class FastnessPage(WorksheetPage[FastnessTest]):
         self.grades.show_rows(sheet.grades if sheet else ())
         self.picture.show_pieces(*((sheet.pieces, sheet.grades) if sheet else ((), ())))
 
-    def _may_leave(self, *, for_good: bool = False) -> bool:
-        """Offers to store a lot's test, unless that lot is being measured again."""
-        title = self._own_words.get("title")
-        is_again = title == self._typed()["title"] and not for_good
-        if not (title and self.sheet) or self.sheet.id or self._saving or is_again:
-            return True
-        store = QCheckBox(f"Store it as lot {title}".replace("&", "&&"))
-        store.setChecked(True)
-        if not ask(self, "Fastness", "The test on show is not stored.", "Go on", {"": store}):
-            return False
-        if store.isChecked():
-            self.show_sheet(self.sheet.model_copy(update=self._own_words))
-            self.keep()
-        return True
+    def _measure_next(self, look: Callable[[], None]) -> None:
+        """Measuring the same lot again replaces its test."""
+        if self.sheet and self._own_words.get("title", "") not in ("", self._typed()["title"]):
+            self.leave(look)
+        else:
+            look()
 
     def keep(self, then: Callable[[FastnessTest], object] = lambda sheet: None) -> None:
         if self.sheet:
@@ -198,7 +197,7 @@ class FastnessPage(WorksheetPage[FastnessTest]):
             self._was_stored = True
         super().keep(then)
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         if self._task:
             self._task.cancelled = True
         self._seen, self._own_words, self._was_stored = None, {}, False
@@ -221,13 +220,12 @@ class FastnessPage(WorksheetPage[FastnessTest]):
             self.picture.show_jpeg(seen.picture, seen.capture.image.shape[1])
             self._grade()
 
-        self._forget()
+        self.forget()
         self._task = worker.submit(work, done, self.banner.say)
 
     def _use_image(self) -> None:
         if (capture := self._open_image()) and capture.files:
-            if self._may_leave():
-                self._look(self.session.maths, lambda _: capture)
+            self._measure_next(lambda: self._look(self.session.maths, lambda _: capture))
         else:
             self.banner.say("Open the image on the Measure page first.")
 

@@ -55,6 +55,11 @@ _TIPS = {
     "Shipped": "How many of its rolls had shipped before.",
     "Widest pair": "The largest ΔE between two of its rolls, shipped ones included.",
 }
+# Narrow enough for the last column, which marks an uneven roll, to show on a screen 1366 px wide.
+_WIDTHS_PX = {
+    **{"Group": 52, "Length": 55, "Shipped": 64, "Widest pair": 86},
+    **{"Side-centre": 86, "Side-side": 72, "End-end": 65, "Note": 58},
+}
 _MOST_NAMED = 8
 
 
@@ -62,7 +67,7 @@ def _columns(headings: tuple[str, ...], first_width: int) -> list[Column]:
     first, *others = headings
     return [
         Column(first, _TIPS.get(first, ""), first_width),
-        *(Column(h, _TIPS.get(h, ""), max(52, 17 + 7 * len(h)), figure=True) for h in others),
+        *(Column(h, _TIPS.get(h, ""), _WIDTHS_PX.get(h, 48), figure=True) for h in others),
     ]
 
 
@@ -98,7 +103,7 @@ class SortingPage(WorksheetPage[ShadeSort]):
         self.figures, self.rule = SortFigures(), label(style="faint", wrap=True)
         self.in_taper_order = QCheckBox("In taper order")
         self.groups = RowTable(_columns(GROUP_HEADINGS, 72), _group_row)
-        self.rolls = RowTable(_columns(ROLL_HEADINGS, 120), _roll_row)
+        self.rolls = RowTable(_columns(ROLL_HEADINGS, 112), _roll_row)
         self.rolls.empty_text = "Name a standard or choose a spectra file, then press Sort."
 
         form = QFormLayout()

@@ -1,7 +1,10 @@
 from PySide6.QtCore import QPointF
 
+from mis_app.errors import InputError
 from mis_app.records.fastness import FastnessTest
-from tests.measure_page import LEFT, choose, settle
+from tests.measure_page import LEFT, choose, close_by_hand, settle
+
+ASK = "mis_app.gui.worksheet_page.ask"
 
 
 def test_a_test_is_measured_corrected_stored_and_opened_again(window, qtbot, tmp_path):
@@ -50,7 +53,7 @@ def test_a_test_is_measured_corrected_stored_and_opened_again(window, qtbot, tmp
 def test_a_test_is_neither_lost_nor_given_to_the_next_lot(window, qtbot, monkeypatch):
     window.show_page(window.late_pages["Fastness"])
     page, asked = window.late_pages["Fastness"].page, []
-    monkeypatch.setattr("mis_app.gui.fastness.page.ask", lambda *told: not asked.append(told))
+    monkeypatch.setattr(ASK, lambda *told: not asked.append(told))
 
     def type_lot(lot):
         page.lot.selectAll()
@@ -70,3 +73,32 @@ def test_a_test_is_neither_lost_nor_given_to_the_next_lot(window, qtbot, monkeyp
     choose(page.staining, "2")
     settle(window, qtbot)
     assert page.sheet.title == "0413" and page.sheet.method.required_staining == 2
+
+
+def test_closing_the_window_offers_to_store_the_test_and_waits_for_that(window, qtbot, monkeypatch):
+    window.show_page(window.late_pages["Fastness"])
+    page, store = window.late_pages["Fastness"].page, window.session.workspace.worksheets
+    page.go.click()
+    settle(window, qtbot)
+    window.show_page(window.measure)
+
+    def close(agrees):
+        asked = []
+        monkeypatch.setattr(ASK, lambda *told: asked.append(told) or agrees)
+        close_by_hand(window)
+        qtbot.waitUntil(lambda: bool(asked))
+        settle(window, qtbot)
+
+    close(agrees=False)
+    assert page.isVisible() and not store.search(FastnessTest)
+
+    def full_disk(*_):
+        raise InputError("The disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(store), "add", full_disk)
+        close(agrees=True)
+    assert page.isVisible() and page.sheet and "disk is full" in page.banner.message.text()
+
+    close(agrees=True)
+    assert not window.isVisible() and len(store.search(FastnessTest)) == 1
