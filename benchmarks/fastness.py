@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from calibration.colorimetry import to_lab
+from calibration.pixels.regions import Point
 from mis_app.acquisition.instrument import LocalInstrument
 from mis_app.analysis.capture import Capture
 from mis_app.analysis.fastness.grading import Marks, grade_picture
@@ -26,7 +27,7 @@ from simulators import fastness, scenes
 from simulators.booth_kinds import BoothKind
 
 _BINNING = 8
-_WASHED, _RUBBED, _PRINTS = 200, 20, 20
+_WASHED, _BLEACHED, _RUBBED, _PRINTS = 200, 60, 20, 20
 
 
 def run() -> dict[str, Any]:
@@ -35,14 +36,19 @@ def run() -> dict[str, Any]:
         instrument = LocalInstrument(demo_booth(_BINNING), SimulatedState(0, kind=kind))
         with DemoStation(Workspace(Path(folder)), instrument, 0, kind) as station:
             station.calibrate_if_needed(unreported)
+            washed = [*map(fastness.washed, range(_WASHED))]
+            bleached = [*map(fastness.bleached, range(_BLEACHED))]
+            prints = [fastness.laid_alike(fastness.washed(n, 3)) for n in range(_PRINTS)]
             return {
-                "washing": _trials(station, [*map(fastness.washed, range(_WASHED))], {}),
+                "washing": _trials(station, [*map(fastness.laid_alike, washed)], {}),
+                "bleached": _trials(station, [*map(fastness.laid_alike, bleached)], {}),
+                "laid_opposite": _trials(
+                    station, [fastness.laid_alike(e, False) for e in washed[:20] + bleached], {}
+                ),
                 "rubbing": _trials(
                     station, [*map(fastness.rubbed, range(_RUBBED))], {"kind": "rubbing"}
                 ),
-                "prints": _trials(
-                    station, [fastness.washed(n, 3) for n in range(_PRINTS)], {"printed": True}
-                ),
+                "prints": _trials(station, prints, {"printed": True}),
             }
 
 
@@ -77,18 +83,26 @@ def _graded(
 ) -> tuple[FastnessTest | None, str]:
     """Where MIS asks, an operator answers truly."""
     overview, marks = Overview(capture.image), Marks()
+    px_per_mm = capture.image.shape[1] / scenes.FIELD_WIDTH_MM
     grading = grade_picture(capture, overview, method, marks)
     how = str(grading.problem.kind.value) if grading.problem else "unaided"
     if grading.problem and grading.problem.kind == Why.PIECE_COUNT and method.kind == "washing":
-        px_per_mm = capture.image.shape[1] / scenes.FIELD_WIDTH_MM
         middles = [px_per_mm * scene.middle_mm(n) for n in (0, 1)]
         boxes = [(tuple(m - 12 * px_per_mm), tuple(m + 12 * px_per_mm)) for m in middles]
         marks = Marks(dict(zip(CLOTHS, boxes, strict=True)))
         grading = grade_picture(capture, overview, method, marks)
-    if grading.problem and grading.problem.kind == Why.ORDER_UNKNOWN:
+    if grading.problem and grading.problem.kind in (Why.ORDER_UNKNOWN, Why.STRIP_LOOKS_TURNED):
         marks = Marks(marks.places, wool_ends(scene))
         grading = grade_picture(capture, overview, method, marks)
+    if grading.problem and grading.problem.kind == Why.STRIPS_EXCHANGEABLE:
+        marks = Marks({**marks.places, **on_untested_strip(scene, px_per_mm)}, marks.last_ends)
+        grading = grade_picture(capture, overview, method, marks)
     return grading.test, how
+
+
+def on_untested_strip(scene: fastness.LaidOut, px_per_mm: float) -> dict[str, tuple[Point, ...]]:
+    x, y = px_per_mm * scene.middle_mm(-2)
+    return {STRIPS[0]: ((x, y),)}
 
 
 def wool_ends(scene: fastness.LaidOut) -> dict[str, Side]:

@@ -95,6 +95,32 @@ def washed(seed: int, colours: int = 1) -> LaidOut:
     return LaidOut(swatches, pose=Pose(turn_deg=random.uniform(-3, 3)))
 
 
+def laid_alike(scene: LaidOut, alike: bool = True) -> LaidOut:
+    """With the wool of both strips at the same side, as the manual asks, or at opposite sides."""
+    *others, untested, tested = scene.swatches
+    if (abs(untested.pose.turn_deg - tested.pose.turn_deg) < 90) != alike:
+        turn_deg = tested.pose.turn_deg + (180 if tested.pose.turn_deg < 90 else -180)
+        tested = replace(tested, pose=replace(tested.pose, turn_deg=turn_deg))
+    return replace(scene, swatches=(*others, untested, tested))
+
+
+def bleached(seed: int) -> LaidOut:
+    """As `washed`, but the wool loses some or all of its cream, and the acetate takes its own dye.
+
+    In one scene of four that dye is a pale yellow, much like the wool's own colour.
+    """
+    random, scene = np.random.default_rng([2029, seed]), washed(seed)
+    untested, tested = (_absorption(swatch.spectra) for swatch in scene.swatches[2:])
+    tested[5] -= min(1, random.uniform(0.2, 1.3)) * (untested[5] - untested[0])
+    if random.random() < 0.25:
+        tested[0] += random.uniform(0.2, 0.8) * np.exp(-(GRID_NM - 400) / random.uniform(40, 80))
+    else:
+        dye = _absorption(materials.dye_recipes(12, 3000 + seed)[random.integers(12)])
+        tested[0] += 10 ** random.uniform(-2, 0.5) * dye / dye.max()
+    strip = replace(scene.swatches[3], spectra=materials._from_absorption(tested, 0.006))
+    return replace(scene, swatches=(*scene.swatches[:3], strip))
+
+
 def rubbed(seed: int) -> LaidOut:
     """A clean rubbing cloth, and one with a spot whose last colour is that of its middle."""
     random = np.random.default_rng([2028, seed])

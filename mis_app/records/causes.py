@@ -359,6 +359,16 @@ class Why(Enum):
         "order unknown",
         "MIS cannot tell which way round the {name} lies. Say at which end its {fibre} is.",
     )
+    STRIP_LOOKS_TURNED = (
+        "strip looks turned",
+        "One strip lies the other way round, or the test has bleached its wool or stained its "
+        "acetate. Say at which end the tested strip's wool is.",
+    )
+    STRIPS_EXCHANGEABLE = (
+        "strips exchangeable",
+        "Either strip could be the untested one, and they lie different ways round. Mark the "
+        "untested strip, or lay both the same way round and measure again.",
+    )
     UNLIKE_CLOTHS = (
         "unlike cloths",
         "The tested cloth is another colour altogether. Check that both pieces are of one cloth.",

@@ -11,7 +11,7 @@ from mis_app.analysis.capture import Capture
 from mis_app.analysis.fastness import pairs as finding
 from mis_app.analysis.fastness.outlines import Outline, Overview
 from mis_app.analysis.fastness.pairs import ColourPair
-from mis_app.analysis.fastness.roles import assign_roles
+from mis_app.analysis.fastness.roles import assign_roles, refuse_exchangeable
 from mis_app.analysis.fastness.strips import Side
 from mis_app.errors import RefusedError
 from mis_app.formats.user_files import one_line
@@ -77,6 +77,8 @@ def grade_picture(
                 capture, overview, roles, method.multifibre, marks.last_ends
             )
             untested, tested = (roles[role] for role in STRIPS)
+            if not marks.places.keys() & STRIPS:
+                refuse_exchangeable(overview, untested, tested)
             pairs += finding.fibre_pairs(capture, overview, untested, tested, method.multifibre)
         if RUBBING_CLOTHS[0] in roles:
             clean, rubbed = (roles[role] for role in RUBBING_CLOTHS)

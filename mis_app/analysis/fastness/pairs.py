@@ -15,7 +15,14 @@ from mis_app.analysis.area_colour import reflectance_of
 from mis_app.analysis.capture import Capture
 from mis_app.analysis.fastness.outlines import Outline, Overview
 from mis_app.analysis.fastness.patchiness import is_patchy, thirds
-from mis_app.analysis.fastness.strips import Side, fibre_areas, lies_alike, points_to, wool_is_last
+from mis_app.analysis.fastness.strips import (
+    Side,
+    fibre_areas,
+    lies_alike,
+    points_to,
+    runs_with,
+    wool_is_last,
+)
 from mis_app.analysis.reconstruction import interpolation
 from mis_app.errors import RefusedError
 from mis_app.qc.grey_scales import staining_rating
@@ -150,12 +157,26 @@ def oriented_strips(
         elif has_wool and not oriented:
             is_right = wool_is_last(_fibres(capture, strip))
         elif has_wool:
-            is_right = lies_alike(_fibres(capture, oriented[STRIPS[0]]), _fibres(capture, strip))
+            is_right = _as_laid(capture, oriented[STRIPS[0]], strip)
         if is_right is None:
             fibre = FIBRES[multifibre][-1].lower()
             raise RefusedError(Why.ORDER_UNKNOWN(name=role, fibre=fibre))
         oriented[role] = strip if is_right else strip.turned()
     return oriented
+
+
+def _as_laid(capture: Capture, untested: Outline, tested: Outline) -> bool | None:
+    """Whether the tested strip's wool is last, if it lies as the untested one does.
+
+    Colour may contradict that, but never turns a strip round: the test has changed its colours.
+    """
+    if (is_right := runs_with(tested, untested)) is None:
+        return None
+    laid = tested if is_right else tested.turned()
+    looks_right = lies_alike(_fibres(capture, untested), _fibres(capture, laid))
+    if looks_right is False:
+        raise RefusedError(Why.STRIP_LOOKS_TURNED())
+    return is_right if looks_right else None
 
 
 def fibre_pairs(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from mis_app.analysis.fastness.outlines import Outline, Overview
-from mis_app.analysis.fastness.strips import fibre_areas
+from mis_app.analysis.fastness.strips import fibre_areas, runs_with
 from mis_app.errors import RefusedError
 from mis_app.records.causes import Why
 from mis_app.records.fastness import CLOTHS, PIECES, RUBBING_CLOTHS, STRIPS, FastnessKind
@@ -14,6 +14,8 @@ _STRIP_ASPECT = 1.8
 # In ΔE*ab, between the most different sixths of a strip.
 _BANDED = 2.5
 _WHITE_LIGHTNESS = 70.0
+# In L*: more than two places in the booth differ by.
+_STAINED_LIGHTNESS = 0.3
 # The least and the most a* and b* of undyed fibres, which are white or cream.
 _UNDYED_TINTS = (-5.0, -3.0), (4.0, 25.0)
 
@@ -49,6 +51,11 @@ def assign_roles(
         return -float(np.percentile(pixels.mean(axis=1), percentile))
 
     strips.sort(key=lambda piece: darkness(piece, 10) + darkness(piece, 50) + darkness(piece, 90))
+    if len(strips) == 2:
+        lighter, darker = (_sixths(overview, piece) for piece in strips)
+        # Bleached wool can make the tested strip the lighter one, but not between its ends.
+        if _is_undyed(darker) and (darker - lighter)[1:-1, 0].mean() > _STAINED_LIGHTNESS:
+            strips.reverse()
     if kind == "rubbing":
         cloths.sort(key=lambda piece: darkness(piece, 2))
     elif cloths:
@@ -60,14 +67,30 @@ def assign_roles(
 
     for role in roles.keys() & {STRIPS[0], RUBBING_CLOTHS[0]}:
         sixths = _sixths(overview, roles[role])
-        is_tinted = (sixths[:, 1:] != sixths[:, 1:].clip(*_UNDYED_TINTS)).any()
-        if sixths[:, 0].min() < _WHITE_LIGHTNESS or (is_tinted and role not in marked):
+        if not (_is_light(sixths) if role in marked else _is_undyed(sixths)):
             raise RefusedError(Why.NOT_WHITE(name=role))
     return {role: roles[role] for role in PIECES[kind]}
 
 
+def refuse_exchangeable(overview: Overview, untested: Outline, tested: Outline) -> None:
+    """Takes oriented strips. A test that bleaches can make each pass for the other.
+
+    No grade depends on that, unless each was thereby given the other's way round.
+    """
+    if not runs_with(tested, untested) and _is_undyed(_sixths(overview, tested)):
+        raise RefusedError(Why.STRIPS_EXCHANGEABLE())
+
+
 def _sixths(overview: Overview, piece: Outline) -> np.ndarray:
     return np.array([overview.mean_lab(area) for area in fibre_areas(piece)])
+
+
+def _is_light(sixths: np.ndarray) -> bool:
+    return bool(sixths[:, 0].min() >= _WHITE_LIGHTNESS)
+
+
+def _is_undyed(sixths: np.ndarray) -> bool:
+    return _is_light(sixths) and bool((sixths[:, 1:] == sixths[:, 1:].clip(*_UNDYED_TINTS)).all())
 
 
 def _is_banded(overview: Overview, piece: Outline) -> bool:

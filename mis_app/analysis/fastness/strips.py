@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from calibration.arrays import Floats
 from calibration.colorimetry import to_lab
@@ -27,7 +28,16 @@ def fibre_areas(strip: Outline) -> list[Region]:
 
 def points_to(strip: Outline, side: Side) -> bool | None:
     """Whether its last fibre is at this side. None if it lies across that direction."""
-    cosine = float(strip.along @ _DIRECTIONS[side]) / strip.length
+    return _runs_along(strip, _DIRECTIONS[side])
+
+
+def runs_with(strip: Outline, other: Outline) -> bool | None:
+    """Whether their last fibres are at the same side. None if one lies across the other."""
+    return _runs_along(strip, other.along / other.length)
+
+
+def _runs_along(strip: Outline, direction: ArrayLike) -> bool | None:
+    cosine = float(np.dot(strip.along, direction)) / strip.length
     return None if abs(cosine) < 0.5 else cosine > 0
 
 
@@ -41,21 +51,28 @@ def wool_is_last(untested: Floats) -> bool | None:
 
 
 def lies_alike(untested: Floats, tested: Floats) -> bool | None:
-    """Whether the tested fibres are in the untested ones' order. None if the stain hides it.
+    """Whether the tested fibres look to be in the untested ones' order. None if the stain hides it.
 
     The right way round, the strips differ by more or less of about the same dye. The wrong way
-    round, one end has lost the wool's cream colour and the other has gained it.
+    round, one end has lost the wool's cream colour and the other has gained it. Bleached wool and
+    stained acetate do just that too, so the four fibres between them must agree with the ends.
     """
-    alike, turned = (
-        np.hypot(_misfit(untested, each), _FIT_NOISE) for each in (tested, tested[::-1])
-    )
-    if max(alike, turned) < _CLEARLY_BETTER * min(alike, turned):
-        return None
-    return bool(alike < turned)
+
+    def times_better(fitted: slice, counted: list[int]) -> float:
+        alike, turned = (
+            _misfit(untested[fitted], each[fitted])[counted].mean() + _FIT_NOISE**2
+            for each in (tested, tested[::-1])
+        )
+        return float(np.sqrt(turned / alike))
+
+    ends, middle = times_better(slice(None), [0, -1]), times_better(slice(1, -1), [0, 1, 2, 3])
+    if ends > _CLEARLY_BETTER and middle > 1:
+        return True
+    return False if ends < 1 / _CLEARLY_BETTER else None
 
 
-def _misfit(untested: Floats, tested: Floats) -> float:
-    """The RMS, in L* units, of what one dye cannot explain at the two ends of the strip."""
+def _misfit(untested: Floats, tested: Floats) -> Floats:
+    """For each fibre, the mean square in L* units of what one dye cannot explain."""
     before, after = (each.clip(0.005, 0.97) for each in (untested, tested))
     added = (1 - after) ** 2 / (2 * after) - (1 - before) ** 2 / (2 * before)
     middle = np.maximum(before, after)
@@ -67,4 +84,4 @@ def _misfit(untested: Floats, tested: Floats) -> float:
         amounts = ((weights * added) @ dye / (weights @ dye**2 + 1e-12)).clip(0)
         dye = (amounts @ (weights * added) / (amounts**2 @ weights + 1e-12)).clip(0)
     errors = weights * (added - np.outer(amounts, dye)) ** 2
-    return float(np.sqrt(errors[[0, -1]].mean()))
+    return np.asarray(errors.mean(axis=1))

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.fastness import true_ratings, wool_ends
+from benchmarks.fastness import on_untested_strip, true_ratings, wool_ends
 from mis_app.analysis.fastness.grading import Marks, grade_picture
 from mis_app.analysis.fastness.outlines import Overview
 from mis_app.progress import unreported
 from mis_app.records.causes import Why
 from mis_app.records.fastness import FIBRES, FastnessMethod
 from simulators import materials
-from simulators.fastness import LaidOut, Swatch, rubbed, washed
+from simulators.fastness import LaidOut, Swatch, bleached, laid_alike, rubbed, washed
 from simulators.scenes import FIELD_WIDTH_MM, Pose
 
-SCENE = washed(3)
+SCENE = laid_alike(washed(3))
 GREYED = SCENE.swatches[2].spectra / 3
 
 
@@ -43,13 +43,38 @@ def assert_true(grading, scene):
     assert ratings == pytest.approx(true_ratings(scene, grading.test), abs=0.15)
 
 
-def test_strips_are_graded_whichever_way_round_and_whichever_way_up(grade):
-    turned = SCENE.swatches[3].pose
-    other_way = changed(SCENE, 3, pose=replace(turned, turn_deg=turned.turn_deg + 180))
-    for scene in (SCENE, other_way, replace(SCENE, pose=Pose(turn_deg=91))):
+def test_strips_are_graded_whichever_way_up(grade):
+    for scene in (SCENE, laid_alike(washed(1005)), replace(SCENE, pose=Pose(turn_deg=91))):
         grading = grade(scene)
         assert_true(grading, scene)
         assert [each.name for each in grading.test.grades] == ["Cloth", *FIBRES["DW"]]
+
+
+@pytest.mark.parametrize("alike", [True, False], ids=["laid alike", "laid opposite"])
+@pytest.mark.parametrize("depth", [1, 0.4], ids=["cream acetate", "yellow acetate"])
+def test_bleached_wool_and_stained_acetate_do_not_turn_a_strip_round(grade, alike, depth):
+    fibres = SCENE.swatches[2].spectra
+    tested = fibres[[5, 1, 2, 3, 4, 0]] * 0.99
+    tested[0, :10] *= depth
+    scene = laid_alike(changed(SCENE, 3, spectra=tested), alike)
+    assert grade(scene).problem.kind in (Why.STRIP_LOOKS_TURNED, Why.ORDER_UNKNOWN)
+    assert_true(
+        grade(scene, lambda px: Marks(on_untested_strip(scene, px), wool_ends(scene))), scene
+    )
+
+
+def test_a_strip_that_lies_the_other_way_round_is_asked_about(grade):
+    assert grade(laid_alike(SCENE, False)).problem == Why.STRIP_LOOKS_TURNED()
+    scene = laid_alike(bleached(515), False)
+    assert grade(scene, Marks(last_ends=wool_ends(scene))).problem == Why.STRIPS_EXCHANGEABLE()
+    told = grade(scene, lambda px: Marks(on_untested_strip(scene, px), wool_ends(scene)))
+    assert_true(told, scene)
+
+
+def test_bleached_wool_does_not_make_the_tested_strip_the_untested_one(grade):
+    scene = changed(SCENE, 3, spectra=SCENE.swatches[2].spectra[[0, 1, 2, 3, 4, 0]] * 0.98)
+    wool = grade(scene, Marks(last_ends=wool_ends(scene))).test.grades[-1]
+    assert wool.tested[0] > wool.untested[0] + 0.2
 
 
 def test_cloth_that_is_cut_like_the_strips_is_told_from_them(grade):
@@ -60,7 +85,7 @@ def test_cloth_that_is_cut_like_the_strips_is_told_from_them(grade):
 
 
 def test_a_print_is_graded_colour_by_colour_and_never_as_one(grade):
-    scene = washed(3, colours=3)
+    scene = laid_alike(washed(3, colours=3))
     assert grade(scene).problem.kind == Why.NOT_PLAIN
     grading = grade(scene, printed=True)
     assert_true(grading, scene)
