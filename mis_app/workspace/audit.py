@@ -5,7 +5,8 @@ from collections.abc import Callable, Generator, Iterator
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Select, and_, func, or_, select
+from pydantic_core import from_json
+from sqlalchemy import Connection, Select, and_, case, func, or_, select
 
 from mis_app.records.audit import Act, AuditEntry, Change
 from mis_app.records.measurement import Measurement
@@ -49,7 +50,9 @@ def _of_standards(connection: Connection) -> Iterator[AuditEntry]:
     query = select(
         *new["standard", "revision", "created", "reason", *parts, *_STAMPS],
         *(old[part].label(f"old_{part}") for part in parts),
-        (old.spectra != new.spectra).label("new_spectra"),
+        # Both, where they differ at all: a standard of one colour has its name in its spectrum.
+        case((old.spectra != new.spectra, old.spectra)).label("old_spectra"),
+        case((old.spectra != new.spectra, new.spectra)).label("spectra"),
         old.recipe.is_distinct_from(new.recipe).label("new_recipe"),
     ).outerjoin(earlier, and_(old.standard == new.standard, old.revision == new.revision - 1))
     for row in _newest_first(connection, query):
@@ -64,10 +67,16 @@ def _of_standards(connection: Connection) -> Iterator[AuditEntry]:
             *_changed("name", row.old_name, row.name),
             *_changed("customer", row.old_customer, row.customer),
             *_changed("tolerance", tolerance_of(row.old_tolerance), tolerance_of(row.tolerance)),
-            *[Change("spectra or their tie")] * (row.new_spectra and row.old_name == row.name),
+            *[Change("spectra or their tie")]
+            * (_colours(row.old_spectra) != _colours(row.spectra)),
             *[Change("recipe")] * row.new_recipe,
             reason=row.reason,
         )
+
+
+def _colours(spectra: str | None) -> list[dict[str, Any]]:
+    records: list[dict[str, Any]] = from_json(spectra or "[]")
+    return [records[0] | {"name": ""}] if len(records) == 1 else records
 
 
 def _of_retirements(connection: Connection) -> Iterator[AuditEntry]:

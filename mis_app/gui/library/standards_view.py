@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QStackedWidget, QWidget
 
 from mis_app.gui.library.export_dialogs import SPECTRA_CHOICES, ask_for_file, write_in_background
+from mis_app.gui.library.forms import ask
 from mis_app.gui.library.standard_panel import StandardPanel, choose_standard
 from mis_app.gui.library.tasks import Query, change
 from mis_app.gui.row_table import Column, RowTable, Shown
@@ -132,9 +133,15 @@ class StandardsView(QWidget):
 
     def retire(self) -> None:
         ids, retiring = self._ids(), not self.retired.isChecked()
+        which = f"{len(ids)} standards" if len(ids) > 1 else self.table.selected()[0].name
+        action, field = self._retire.text(), QLineEdit()
+        text = f"{action} {which}? The audit keeps the reason."
+        if not ask(self, action, text, action, {"&Why": field}):
+            return
+        reason = field.text()
 
         def write(workspace: Workspace) -> str:
-            workspace.standards.retire(ids, retired=retiring)
+            workspace.standards.retire(ids, retired=retiring, reason=reason)
             return "Retired. Tick “Retired” to bring it back." if retiring else "Brought back."
 
         change(self._session, write)

@@ -9,6 +9,7 @@ from mis_app.gui.application import start_application
 from mis_app.gui.library import ToleranceDialog, ask_for_report, ask_to_export, lot_actions
 from mis_app.gui.library.page import LibraryPage
 from mis_app.gui.session import Session
+from mis_app.library.audit import search_audit
 from mis_app.records.tolerance import Tolerance
 from mis_app.wizard.installation import Installation
 
@@ -189,3 +190,20 @@ def test_the_days_backup_goes_to_the_chosen_folder(page, session, settle, tmp_pa
     page.back_up_daily()
     settle()
     assert today.exists()
+
+
+def test_retiring_asks_why_and_the_audit_says_so(page, session, settle, monkeypatch):
+    session.workspace.standards.add("Navy", made_up_standards(1))
+    page.standards.refresh()
+    settle()
+    for agrees in (False, True):
+
+        def answer(dialog, agrees=agrees):
+            dialog.findChild(QLineEdit).setText("Season over")
+            return agrees
+
+        monkeypatch.setattr(QDialog, "exec", answer)
+        page.standards.retire()
+        settle()
+        whys = [line.why for line in search_audit(session.workspace, "retired")]
+        assert whys == ["Season over"] * agrees

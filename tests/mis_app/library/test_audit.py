@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks._results import made_up_standards
 from mis_app.library import lots
+from mis_app.library.audit import search_audit
 from mis_app.records.tolerance import Tolerance
 from mis_app.workspace.workspace import Workspace
 from tests.mill import save
@@ -46,3 +47,15 @@ def test_each_act_is_listed_once_and_can_be_found_and_exported(mis, tmp_path):
     mis("audit", "--search", "NAVY overruled", "-o", tmp_path / "audit.csv", *where)
     (row,) = csv.DictReader((tmp_path / "audit.csv").read_text("utf-8-sig").splitlines())
     assert row["Why"] == "'=Agreed by phone"
+
+
+@pytest.mark.parametrize("colours", [1, 3])
+def test_new_spectra_are_listed_beside_a_new_name_and_only_then(tmp_path, colours):
+    workspace = Workspace(tmp_path / "lab")
+    navy = workspace.standards.add("Navy", made_up_standards(colours))
+    workspace.standards.revise(navy.id, name="Marine")
+    workspace.standards.revise(navy.id, name="Ink", spectra=made_up_standards(colours, 3))
+    assert [line.change for line in search_audit(workspace, "changed")] == [
+        "name: Marine → Ink. spectra or their tie",
+        "name: Navy → Marine",
+    ]
