@@ -2,20 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
 from sqlalchemy import select
 
 from mis_app.errors import InputError
-from mis_app.records.spectra import Spectra, Spectrum
 from mis_app.records.standard import Standard
 from mis_app.workspace.database import LibraryUnreachableError
 from mis_app.workspace.local_database import LocalDatabase
 from mis_app.workspace.shared_library import SharedLibrary
 from mis_app.workspace.standard_search import StandardRow
-from mis_app.workspace.standard_writing import fingerprint
 from mis_app.workspace.standards import MOST_VALUES, StandardStore
 from mis_app.workspace.tables import standard_colours, standard_revisions, standards
 
@@ -24,8 +21,7 @@ T = TypeVar("T")
 
 class SharedStandardStore(StandardStore):
     def __init__(self, shared: SharedLibrary) -> None:
-        super().__init__(shared.database)
-        self._local = shared.local
+        super().__init__(shared.database, shared.local)
         self._folder = shared.local.path.parent / "copies" / shared.key
 
     def get(
@@ -37,10 +33,10 @@ class SharedStandardStore(StandardStore):
         # What a transaction has read may yet be rolled back.
         if not self._database.is_writing:
             self._copy([standard_id])
-        return found if originals else self._as_seen_here(found)
+        return found
 
     def find(self, name: str) -> Standard:
-        return self._as_seen_here(self._asked(lambda store: StandardStore.find(store, name)))
+        return self._asked(lambda store: StandardStore.find(store, name))
 
     def search(
         self, text: str = "", limit: int = 200, *, retired: bool = False
@@ -53,21 +49,12 @@ class SharedStandardStore(StandardStore):
     def refresh_copies(self) -> None:
         self._copy(row.id for row in self._copies.rows(select(standards.c.id)))
 
-    def _as_seen_here(self, standard: Standard) -> Standard:
-        """A standard that 0.1.0 measured names only its booth, and most booths have one name.
-        Unless it is in this workspace too, this booth's error does not cancel against it."""
-        records = standard.spectra.records
-        here = select(standards.c.id).filter_by(fingerprint=fingerprint(records))
-        if not any(map(_names_only_a_booth, records)) or self._local.rows(here):
-            return standard
-        return replace(standard, spectra=Spectra(tuple(map(_of_another_booth, records))))
-
     def _asked(self, read: Callable[[StandardStore], T]) -> T:
         try:
             return read(self)
         except LibraryUnreachableError as outage:
             try:
-                return read(StandardStore(self._copies))
+                return read(StandardStore(self._copies, self._local))
             except InputError as error:
                 message = f"This booth has no copy of that standard. {outage}"
                 raise LibraryUnreachableError(message) from error
@@ -102,14 +89,3 @@ class SharedStandardStore(StandardStore):
             for table, rows in parts.items():
                 if rows:
                     connection.execute(table.insert(), [row._asdict() for row in rows])
-
-
-def _names_only_a_booth(record: Spectrum) -> bool:
-    return not record.tie and (record.conditions.instrument or "").startswith("MIS ")
-
-
-def _of_another_booth(record: Spectrum) -> Spectrum:
-    if not _names_only_a_booth(record):
-        return record
-    named = {"instrument": f"Another {record.conditions.instrument}"}
-    return record.model_copy(update={"conditions": record.conditions.model_copy(update=named)})

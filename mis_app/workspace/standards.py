@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from numpy.typing import ArrayLike
@@ -17,12 +18,13 @@ from mis_app.records.spectra import Spectra, Spectrum
 from mis_app.records.standard import Standard
 from mis_app.records.tolerance import Tolerance
 from mis_app.workspace.batches import insert_batches
-from mis_app.workspace.database import Database
+from mis_app.workspace.database import AnyRow, Database
 from mis_app.workspace.search_words import name_key
 from mis_app.workspace.standard_search import StandardRow, by_colour, by_name
 from mis_app.workspace.standard_writing import (
     Prepared,
     StandardDraft,
+    fingerprint,
     insert,
     prepare,
     standard_of,
@@ -48,8 +50,9 @@ class Namesake(NamedTuple):
 
 
 class StandardStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, local: Database | None = None) -> None:
+        """`local` is this booth's own database, if the standards are a shared library's."""
+        self._database, self._local = database, local
 
     def add(
         self,
@@ -115,7 +118,7 @@ class StandardStore:
             raise InputError(
                 f"The library has no {which}standard #{standard_id}. Check the number."
             )
-        return standard_of(rows[0], originals)
+        return self._standard_of(rows[0], originals)
 
     def require_unchanged(self, standard_id: int, seen: int) -> None:
         if latest := self.changed_since(standard_id, seen):
@@ -186,7 +189,7 @@ class StandardStore:
         for start in range(0, len(wanted), MOST_VALUES):
             some = standards.c.id.in_(wanted[start : start + MOST_VALUES])
             found |= {
-                r.standard: standard_of(r, originals)
+                r.standard: self._standard_of(r, originals)
                 for r in self._database.rows(query.where(some))
             }
         return [found.get(each) or self.get(each) for each in wanted]
@@ -218,3 +221,24 @@ class StandardStore:
         query = select(imported_batches).filter_by(standard=standard_id)
         rows = self._database.rows(query.order_by(imported_batches.c.id))
         return [(row.revision, from_tree(Spectrum, from_json(row.spectrum))) for row in rows]
+
+    def _standard_of(self, row: AnyRow, originals: bool) -> Standard:
+        """A standard that 0.1.0 measured names only its booth, and most booths have one name.
+        Unless it is in this workspace too, this booth's error does not cancel against it."""
+        records = (standard := standard_of(row, originals)).spectra.records
+        if originals or not self._local or not any(map(_names_only_a_booth, records)):
+            return standard
+        if self._local.rows(select(standards.c.id).filter_by(fingerprint=fingerprint(records))):
+            return standard
+        return replace(standard, spectra=Spectra(tuple(map(_of_another_booth, records))))
+
+
+def _names_only_a_booth(record: Spectrum) -> bool:
+    return not record.tie and (record.conditions.instrument or "").startswith("MIS ")
+
+
+def _of_another_booth(record: Spectrum) -> Spectrum:
+    if not _names_only_a_booth(record):
+        return record
+    named = {"instrument": f"Another {record.conditions.instrument}"}
+    return record.model_copy(update={"conditions": record.conditions.model_copy(update=named)})

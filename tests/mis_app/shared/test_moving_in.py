@@ -14,6 +14,7 @@ from mis_app.library import lots
 from mis_app.library.agreement import booths_agreement
 from mis_app.library.rolls import rolls_of_standard
 from mis_app.records.causes import Why
+from mis_app.records.shade_sort import ShadeSort
 from mis_app.records.submit import Submit
 from mis_app.records.tolerance import Tolerance
 from mis_app.workspace.workspace import Workspace
@@ -120,6 +121,34 @@ def test_two_booths_merge_and_the_librarys_tolerance_stays(mill, move, tmp_path)
     assert office.standards.find("Navy") == navy and office.measurements.voiding("SIM4").by == "Jo"
 
 
+def test_shade_sorts_move_with_their_links_and_can_be_joined(mill, move, tmp_path, mis):
+    office, lab = mill.pc(), Workspace(tmp_path / "lab")
+    save(office, office.standards.add("Red", made_up_standards(1, 3)))
+    office.worksheets.add(ShadeSort(title="Red", simulated=True))
+    navy, sort = lab.standards.add("Navy", NAVY), ("sort", "--standard", "Navy", "--json")
+    save(lab, navy, lot="A")
+    first = mis(*sort, "--workspace", lab.folder).json["id"]
+    save(lab, navy, 1.002, lot="B")
+    own = mis(*sort, "--join", first, "--workspace", lab.folder).json["id"]
+    assert [move(lab.folder, "Lab").json["worksheets"] for _ in range(2)] == [2, 0]
+
+    before, moved = (
+        lab.worksheets.load(ShadeSort, own),
+        office.worksheets.load(ShadeSort, "SIMSORT3"),
+    )
+    assert (moved.follows, moved.standard_id) == ("SIMSORT2", office.standards.find("Navy").id)
+    assert [office.measurements.load(r.cuttings[0].result).lot for r in moved.rolls] == ["B", "A"]
+    links = {
+        "follows": True,
+        "standard_id": True,
+        "rolls": {"__all__": {"cuttings": {0: {"result"}}}},
+    }
+    assert moved.model_dump(exclude=links) == before.model_dump(exclude=links)
+    save(office, office.standards.find("Navy"), 1.001, lot="C")
+    there = "--workspace", office.folder, "--library", mill.url()
+    assert mis(*sort, "--join", moved.id, *there).json["sequence"] == ["C"]
+
+
 def test_moving_again_undoes_nothing_that_the_library_has_done_since(mill, move, tmp_path):
     lab, office = Workspace(tmp_path / "lab"), mill.pc()
     navy = lab.standards.revise(lab.standards.add("Navy", NAVY).id, tolerance=Tolerance(limit=2))
@@ -153,6 +182,10 @@ def test_another_booths_standard_does_not_pass_for_this_ones(mill, move, tmp_pat
         for each in (Workspace(folder, mill.url()), mill.pc())
     )
     assert here == own and there.conditions.instrument != own.conditions.instrument
+    store = mill.pc().standards
+    assert store.get_many([store.find("Flowers").id])[0].spectra.records[0] == there
+    mill.cut_off()
+    assert mill.pc().standards.find("Flowers").spectra.records[0] == there
 
 
 def test_a_damaged_result_costs_only_itself(mill, move, tmp_path):
