@@ -1,5 +1,6 @@
 """Back up and check a workspace on behalf of other commands."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,10 +18,14 @@ def back_up_daily(workspace: "Workspace", booth_file: Path | None = None) -> Non
 
 
 def catch_up_with_library(workspace: "Workspace") -> None:
-    if workspace.shared:
-        from mis_app.library.sharing import link_status
+    """After a lot was saved, which has sent whatever could be sent."""
+    from mis_app.library.doubted_lots import mark_lots_that_waited
+    from mis_app.workspace.database import LibraryUnreachableError
 
-        for waiting in link_status(workspace).waiting:
+    if workspace.shared:
+        with suppress(LibraryUnreachableError):
+            mark_lots_that_waited(workspace)
+        for waiting in workspace.shared.waiting.unsent():
             if waiting.problem:
                 warn(f"{waiting.id} is still waiting. {waiting.problem}")
 

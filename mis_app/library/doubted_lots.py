@@ -4,16 +4,31 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
+from mis_app.analysis.capture import Capture
 from mis_app.errors import InputError
-from mis_app.library.lots import amend
 from mis_app.library.new_lots import send_waiting
 from mis_app.records.calibration import Saved, Standardisation
 from mis_app.records.causes import Why
+from mis_app.records.measurement import Measurement
 from mis_app.workspace.properties import read_property, write_properties
 from mis_app.workspace.workspace import Workspace
 
 _MOST_LOTS = 10_000
 _OWED = "lots to mark"
+
+
+def with_later_failure(workspace: Workspace, result: Measurement, capture: Capture) -> Measurement:
+    """For a sweep that is saved only after a later check has failed."""
+    calibration, swept = capture.calibration, capture.conditions.date
+    if calibration is None or swept is None:
+        return result
+    store, model_id = workspace.calibrations, calibration.training.id
+    for failure in store.failed_checks(store.booth_of(model_id), calibration.standardisation.id):
+        check = failure.record
+        if check.casts_doubt and check.model_id == model_id and failure.created >= swept:
+            remarks = (Why.BEFORE_FAILED_CHECK(check=check.step), *result.remarks)
+            return result.model_copy(update={"remarks": remarks})
+    return result
 
 
 def mark_lots(workspace: Workspace, last_good: Saved[Standardisation], check: str) -> list[str]:
@@ -22,7 +37,6 @@ def mark_lots(workspace: Workspace, last_good: Saved[Standardisation], check: st
     Lots that a shared library cannot be told of now are marked later.
     """
     try:
-        send_waiting(workspace)
         return _marked(workspace, last_good.id, last_good.created, check, None)
     except InputError:
         if not workspace.shared:
@@ -55,6 +69,7 @@ def _owed(workspace: Workspace) -> list[list[Any]]:
 def _marked(
     workspace: Workspace, record_id: int, since: datetime, check: str, until: datetime | None
 ) -> list[str]:
+    send_waiting(workspace)
     store, marked = workspace.measurements, []
     with workspace.database.writing():
         for row in store.search(limit=_MOST_LOTS):
@@ -70,5 +85,5 @@ def _marked(
             kinds = {remark.kind for remark in lot.remarks}
             if lot.standardisation_id == record_id and Why.BEFORE_FAILED_CHECK not in kinds:
                 remarks = (Why.BEFORE_FAILED_CHECK(check=check), *lot.remarks)
-                marked.append(amend(workspace, lot, remarks=remarks).id)
+                marked.append(store.amend(lot, remarks=remarks).id)
     return marked

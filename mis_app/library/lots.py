@@ -17,7 +17,7 @@ from mis_app.errors import InputError, RefusedError
 from mis_app.formats.user_files import one_line
 from mis_app.library import models
 from mis_app.library.departures import accounted, with_usual_verdict
-from mis_app.library.failed_checks import with_later_failure
+from mis_app.library.doubted_lots import with_later_failure
 from mis_app.library.new_lots import add_new, counted
 from mis_app.library.recomputing import under_model
 from mis_app.library.stored_images import job_of
@@ -140,17 +140,9 @@ def renumber(workspace: Workspace, result_id: str, lot: str) -> Measurement:
     if not (lot := one_line(lot)):
         raise InputError("A lot number cannot be empty. Type the right one.")
     with _changing(workspace, result_id) as latest:
-        return latest if lot == latest.lot else amend(workspace, latest, lot=lot, lot_counted=False)
-
-
-def amend(workspace: Workspace, latest: Measurement, **changes: object) -> Measurement:
-    """A revision whose figures stay, so that the decisions on them go along. In a transaction."""
-    store = workspace.measurements
-    amended = store.add(latest.revision(**changes))
-    for decision in store.decisions(latest.id):
-        store.add_decision(amended.id, decision)
-    store.unlist(latest.id)
-    return amended
+        if lot == latest.lot:
+            return latest
+        return workspace.measurements.amend(latest, lot=lot, lot_counted=False)
 
 
 def recompute(

@@ -119,6 +119,14 @@ class MeasurementStore:
         row = self._row(measurement_id)
         return id_of(row.superseded_by, row.simulated) if row.superseded_by else None
 
+    def amend(self, latest: Measurement, **changes: object) -> Measurement:
+        """A revision whose figures stay, so that its decisions go along. In a transaction."""
+        amended = self.add(latest.revision(**changes))
+        for decision in self.decisions(latest.id):
+            self.add_decision(amended.id, decision)
+        self.unlist(latest.id)
+        return amended
+
     def unlist(self, measurement_id: str) -> None:
         with self._database.writing() as connection:
             connection.execute(

@@ -10,7 +10,7 @@ from mis_app import scripting
 from mis_app.demo import samples
 from mis_app.errors import InputError
 from mis_app.formats.spectra import write_spectra
-from mis_app.library import lots, ties
+from mis_app.library import ties
 from mis_app.library.looks import look_at, usual_lamps
 from mis_app.library.specimens import exhibit_of
 from mis_app.library.standards import keep_as_standard
@@ -151,5 +151,5 @@ def test_a_card_meets_its_own_colour_on_another_and_bad_choices_are_named(
 def test_a_lot_from_before_a_failed_check_says_so(station, measure, look):
     doubt = Why.BEFORE_FAILED_CHECK(check="green tile")
     lot = station.workspace.measurements.load(measure(samples.cloth(KHAKI)).id)
-    marked = lots.amend(station.workspace, lot, remarks=(doubt,))
+    marked = station.workspace.measurements.amend(lot, remarks=(doubt,))
     assert any(str(doubt) in note for note in look(marked.id).json["notes"])

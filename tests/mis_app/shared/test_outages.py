@@ -9,6 +9,7 @@ import pytest
 from benchmarks import outages
 from mis_app import scripting
 from mis_app.demo import samples
+from mis_app.errors import InputError
 from mis_app.library import lots, new_lots
 from mis_app.library.doubted_lots import mark_lots
 from mis_app.library.sharing import choose_library, link_status
@@ -18,8 +19,9 @@ from mis_app.records.tolerance import Tolerance
 from mis_app.workspace.backup import back_up, restore
 from mis_app.workspace.database import LibraryUnreachableError
 from mis_app.workspace.shared_results import SharedMeasurementStore
+from mis_app.workspace.shared_worksheets import SharedWorksheetStore
 from mis_app.workspace.workspace import Workspace
-from tests.booths import local_station
+from tests.booths import SMALL_BINNING, local_station
 from tests.mill import save
 
 
@@ -117,6 +119,25 @@ def test_leaving_a_library_says_what_still_waits_for_it(mill, navy, mis):
     mill.cut_off()
     save(pc, navy)
     assert "1 result" in mis("library", "use", "", "--workspace", pc.folder).err
+
+
+def test_measuring_offers_what_waits_once_and_says_what_was_refused(
+    mill, navy, mis, calibrated, monkeypatch
+):
+    pc, offers = Workspace(calibrated, mill.url("operator")), []
+    pc.standards.get(navy.id)
+    mill.cut_off()
+    pc.worksheets.add(ShadeSort(title="Navy"))
+    mill.bring_back()
+
+    def refuse(*_):
+        offers.append(1)
+        raise InputError("Not today.")
+
+    monkeypatch.setattr(SharedWorksheetStore, "add_once", refuse)
+    there = "--workspace", calibrated, "--library", mill.url("operator")
+    ran = mis("measure", "--demo", "--binning", SMALL_BINNING, *there)
+    assert (ran.status, len(offers)) == (0, 1) and "WAIT1 is still waiting. Not today." in ran.err
 
 
 def test_a_waiting_result_is_in_the_booths_backup(mill, navy, tmp_path):
