@@ -1,6 +1,8 @@
 """The options that set a standard's tolerance. What is not given stays as it is."""
 
+import inspect
 from collections.abc import Callable
+from functools import cache, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
@@ -12,85 +14,99 @@ if TYPE_CHECKING:
     from calibration.colorimetry import Formula
     from mis_app.records.tolerance import SideLimit, Tolerance
 
-Limit = Annotated[float | None, typer.Option(help="A lot fails above this ΔE. Usually 1.")]
-EvennessLimit = Annotated[
-    float | None, typer.Option(help="Or if parts of it are this far apart. Usually as --limit.")
-]
-WarnFraction = Annotated[
-    float | None, typer.Option(help="Also warn above this fraction of the limit, such as 0.8.")
-]
 FormulaName = Annotated[
     str | None,
     typer.Option("--formula", help="cmc, ciede2000 or cie76, with any weights, as in cmc:1:1."),
 ]
-Lamps = Annotated[
-    list[str] | None,
-    typer.Option("--lamp", help="Such as D65, TL84 or LED-B3, or a lamp's file. Repeat for more."),
-]
-Observer = Annotated[Literal["2", "10"] | None, typer.Option(help="In degrees.")]
-LampLimits = Annotated[
-    list[str] | None,
-    typer.Option("--lamp-limit", help="A later lamp's own limit, as in A=1.5. A=none removes it."),
-]
-Lowest = Annotated[
-    list[str] | None,
-    typer.Option("--min", help="The lowest dL, dC, dH, da, db, whiteness or tint, as in dL=-0.8."),
-]
-Highest = Annotated[
-    list[str] | None,
-    typer.Option("--max", help="The highest, as in dH=0.4. dH=none removes it. Repeat for more."),
-]
-Template = Annotated[str | None, typer.Option(help="Start from this named tolerance.")]
-
-
-class FurtherLimits(NamedTuple):
-    lamps: list[str] | None = None
-    lowest: list[str] | None = None
-    highest: list[str] | None = None
-    template: str | None = None
-    workspace: Path | None = None
-    """With `demo`, where the template is."""
-    demo: bool = False
-
-
-_NO_FURTHER = FurtherLimits()
 _Assigned = list[tuple[str, float | None]]
 
 
-def adjustment(
-    limit: float | None,
-    evenness_limit: float | None,
-    warn_fraction: float | None,
-    formula: str | None,
-    lamps: list[str] | None,
-    observer: str | None,
-    further: FurtherLimits = _NO_FURTHER,
-) -> Callable[["Tolerance"], "Tolerance"]:
-    from functools import cache
+class ToleranceOptions(NamedTuple):
+    template: Annotated[str | None, typer.Option(help="Start from this named tolerance.")] = None
+    limit: Annotated[float | None, typer.Option(help="A lot fails above this ΔE. Usually 1.")] = (
+        None
+    )
+    lamp_limits: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--lamp-limit", help="A later lamp's own limit, as in A=1.5. A=none removes it."
+        ),
+    ] = None
+    lowest: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--min", help="The lowest dL, dC, dH, da, db, whiteness or tint, as in dL=-0.8."
+        ),
+    ] = None
+    highest: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--max", help="The highest, as in dH=0.4. dH=none removes it. Repeat for more."
+        ),
+    ] = None
+    evenness_limit: Annotated[
+        float | None, typer.Option(help="Or if parts of it are this far apart. Usually as --limit.")
+    ] = None
+    warn_fraction: Annotated[
+        float | None, typer.Option(help="Also warn above this fraction of the limit, such as 0.8.")
+    ] = None
+    formula: FormulaName = None
+    lamps: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--lamp", help="Such as D65, TL84 or LED-B3, or a lamp's file. Repeat for more."
+        ),
+    ] = None
+    observer: Annotated[Literal["2", "10"] | None, typer.Option(help="In degrees.")] = None
 
+
+NONE_GIVEN = ToleranceOptions()
+
+
+def with_tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer sees an option for each field in place of the command's parameter `limits`."""
+    signature, fields = inspect.signature(command), inspect.signature(ToleranceOptions).parameters
+    parameters = [*signature.parameters.values()]
+    at = [*signature.parameters].index("limits")
+    parameters[at : at + 1] = fields.values()
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: arguments.pop(name, None) for name in fields}
+        command(limits=ToleranceOptions(**given), **arguments)
+
+    run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
+    return run
+
+
+def adjustment(
+    given: ToleranceOptions, workspace: Path | None = None, demo: bool = False
+) -> Callable[["Tolerance"], "Tolerance"]:
+    """`workspace` and `demo` say where a template is."""
     from pydantic import ValidationError
 
     from calibration.colorimetry import Viewing
     from mis_app.formats.spectra.lamps import lamp_named
     from mis_app.records.tolerance import Tolerance, objection
 
-    asked: dict[str, Any] = {"limit": limit, "warn_fraction": warn_fraction}
-    asked["evenness_limit"] = evenness_limit
-    asked["formula"] = None if formula is None else _formula(formula)
-    chosen = [lamp_named(lamp) for lamp in lamps or ()]
-    of_lamps, sides = _assignments("--lamp-limit", further.lamps), _sides(further)
-    template = _template(further)
+    asked: dict[str, Any] = {"limit": given.limit, "warn_fraction": given.warn_fraction}
+    asked["evenness_limit"] = given.evenness_limit
+    asked["formula"] = None if given.formula is None else _formula(given.formula)
+    chosen = [lamp_named(lamp) for lamp in given.lamps or ()]
+    of_lamps, sides = _assignments("--lamp-limit", given.lamp_limits), _sides(given)
+    template = None if given.template is None else _template(given.template, workspace, demo)
 
     @cache
     def adjust(old: Tolerance) -> Tolerance:
         old = template or old
         changes = {name: value for name, value in asked.items() if value is not None}
-        if chosen or observer:
-            degrees = int(observer or old.viewings[0].observer)
+        if chosen or given.observer:
+            degrees = int(given.observer or old.viewings[0].observer)
             viewings = [Viewing(v.illuminant, degrees, v.spectrum) for v in chosen or old.viewings]
             changes["viewings"] = tuple(dict.fromkeys(viewings))
         names = [each.illuminant for each in changes.get("viewings", old.viewings)]
-        if limit is None and (own := dict(old.lamp_limits).get(names[0])):
+        if given.limit is None and (own := dict(old.lamp_limits).get(names[0])):
             raise InputError(
                 f"--lamp: {names[0]} has its own limit of {own:g}, and the first lamp takes "
                 "--limit. Give that too."
@@ -108,13 +124,10 @@ def adjustment(
     return adjust
 
 
-def _template(further: FurtherLimits) -> "Tolerance | None":
-    if further.template is None:
-        return None
+def _template(name: str, workspace: Path | None, demo: bool) -> "Tolerance":
     from mis_app.workspace.workspace import existing_workspace
 
-    library = existing_workspace(further.workspace, simulated=further.demo)
-    return library.templates.find(further.template).tolerance
+    return existing_workspace(workspace, simulated=demo).templates.find(name).tolerance
 
 
 def _assignments(option: str, texts: list[str] | None) -> _Assigned:
@@ -131,14 +144,14 @@ def _assignments(option: str, texts: list[str] | None) -> _Assigned:
     return found
 
 
-def _sides(further: FurtherLimits) -> dict[tuple[Any, Any], "SideLimit | None"]:
+def _sides(given: ToleranceOptions) -> dict[tuple[Any, Any], "SideLimit | None"]:
     from pydantic import ValidationError
 
     from mis_app.records.tolerance import SIDED, SideLimit, objection
 
     known = {name.lower(): each for each in SIDED for name in (each, each.label.rstrip("*"))}
     sides: dict[tuple[Any, Any], SideLimit | None] = {}
-    for side, texts in (("min", further.lowest), ("max", further.highest)):
+    for side, texts in (("min", given.lowest), ("max", given.highest)):
         for name, limit in _assignments(f"--{side}", texts):
             if not (quantity := known.get(name.lower().rstrip("*"))):
                 raise InputError(f"--{side} {name}: choose among {', '.join(SIDED)}.")

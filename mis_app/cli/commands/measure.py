@@ -5,9 +5,15 @@ from typing import Annotated
 
 import typer
 
-from mis_app.cli import image_options, options, tolerance_options
+from mis_app.cli import image_options, options
 from mis_app.cli import measure_options as asked
 from mis_app.cli.output import progress_bar, warn
+from mis_app.cli.tolerance_options import (
+    NONE_GIVEN,
+    ToleranceOptions,
+    adjustment,
+    with_tolerance_options,
+)
 from mis_app.cli.window import has_display, open_demo_window
 from mis_app.errors import InputError
 
@@ -15,6 +21,7 @@ commands = typer.Typer()
 
 
 @commands.command()
+@with_tolerance_options
 def measure(
     standard: asked.StandardName = None,
     references: asked.References = None,
@@ -27,16 +34,7 @@ def measure(
     backing: asked.Backing = None,
     uniformity: asked.Uniformity = None,
     save_standard: asked.SaveAs = None,
-    template: tolerance_options.Template = None,
-    limit: tolerance_options.Limit = None,
-    lamp_limits: tolerance_options.LampLimits = None,
-    lowest: tolerance_options.Lowest = None,
-    highest: tolerance_options.Highest = None,
-    evenness_limit: tolerance_options.EvennessLimit = None,
-    warn_fraction: tolerance_options.WarnFraction = None,
-    formula: tolerance_options.FormulaName = None,
-    lamps: tolerance_options.Lamps = None,
-    observer: tolerance_options.Observer = None,
+    limits: ToleranceOptions = NONE_GIVEN,
     reason: asked.Reason = "",
     override: asked.Override = None,
     check: asked.Check = False,
@@ -83,10 +81,7 @@ def measure(
         raise InputError("--demo has a booth of its own. Leave out --booth or --demo.")
     if standard is not None and references:
         raise InputError("Give --standard or --references, but not both.")
-    adjust = tolerance_options.adjustment(
-        *(limit, evenness_limit, warn_fraction, formula, lamps, observer),
-        tolerance_options.FurtherLimits(lamp_limits, lowest, highest, template, workspace, demo),
-    )
+    adjust = adjustment(limits, workspace, demo)
     merged = asked.rows_to_merge(merge)
     simulated = (samples.read_sample(scene) if scene else samples.shade_card()) if demo else None
     files = image_options.open_with_options(source, wavelengths, white_level) if source else None

@@ -73,7 +73,9 @@ def sort(
     if shipped and not join:
         raise InputError("--shipped names groups of an earlier sort. Add --join and its id.")
     adjust = tolerance_options.adjustment(
-        limit, None, None, formula, [lamp] if lamp else None, None
+        tolerance_options.ToleranceOptions(
+            limit=limit, formula=formula, lamps=[lamp] if lamp else None
+        )
     )
     listed = read_roll_list(lengths) if lengths else RollList()
 

@@ -5,10 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mis_app.cli import tolerance_options as limits
 from mis_app.cli.commands.convert import Encoding, Scale
 from mis_app.cli.options import Demo, Json, Output, WorkspaceFolder
 from mis_app.cli.output import print_json, progress_bar, warn
+from mis_app.cli.tolerance_options import (
+    NONE_GIVEN,
+    ToleranceOptions,
+    adjustment,
+    with_tolerance_options,
+)
 from mis_app.cli.upkeep import back_up_daily
 from mis_app.errors import InputError
 
@@ -32,6 +37,7 @@ def _open(folder: Path | None, demo: bool) -> "Workspace":
 
 
 @standards.command("import")
+@with_tolerance_options
 def import_files(
     files: Annotated[list[Path], typer.Argument(help="QTX, CxF3, CGATS, MIF, xlsx or tables.")],
     customer: Annotated[str, typer.Option(help="Whose standards they are.")] = "",
@@ -44,16 +50,7 @@ def import_files(
     ] = False,
     scale: Scale = None,
     encoding: Encoding = None,
-    template: limits.Template = None,
-    limit: limits.Limit = None,
-    lamp_limits: limits.LampLimits = None,
-    lowest: limits.Lowest = None,
-    highest: limits.Highest = None,
-    evenness_limit: limits.EvennessLimit = None,
-    warn_fraction: limits.WarnFraction = None,
-    formula: limits.FormulaName = None,
-    lamps: limits.Lamps = None,
-    observer: limits.Observer = None,
+    limits: ToleranceOptions = NONE_GIVEN,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would happen.")] = False,
     demo: Demo = False,
     workspace: WorkspaceFolder = None,
@@ -67,10 +64,7 @@ def import_files(
 
     if name is not None and len(files) > 1:
         raise InputError("--name is for one file. Use --card to name each card after its file.")
-    further = limits.FurtherLimits(lamp_limits, lowest, highest, template, workspace, demo)
-    adjust = limits.adjustment(
-        limit, evenness_limit, warn_fraction, formula, lamps, observer, further
-    )
+    adjust = adjustment(limits, workspace, demo)
     options = ImportOptions(customer, name or ("" if card else None), revise, adjust)
     with progress_bar() as progress:
         sources = read_sources(files, ReadOptions(scale, encoding), progress)
@@ -169,6 +163,7 @@ def show(
 
 
 @standards.command()
+@with_tolerance_options
 def edit(
     name: Name,
     rename: Annotated[str | None, typer.Option(help="A new name.")] = None,
@@ -176,16 +171,7 @@ def edit(
     spectra: Annotated[Path | None, typer.Option(help="A file with its new spectra.")] = None,
     scale: Scale = None,
     encoding: Encoding = None,
-    template: limits.Template = None,
-    limit: limits.Limit = None,
-    lamp_limits: limits.LampLimits = None,
-    lowest: limits.Lowest = None,
-    highest: limits.Highest = None,
-    evenness_limit: limits.EvennessLimit = None,
-    warn_fraction: limits.WarnFraction = None,
-    formula: limits.FormulaName = None,
-    lamps: limits.Lamps = None,
-    observer: limits.Observer = None,
+    limits: ToleranceOptions = NONE_GIVEN,
     reason: Reason = "",
     demo: Demo = False,
     workspace: WorkspaceFolder = None,
@@ -197,10 +183,7 @@ def edit(
 
     store = _open(workspace, demo).standards
     old = store.find(name)
-    further = limits.FurtherLimits(lamp_limits, lowest, highest, template, workspace, demo)
-    adjust = limits.adjustment(
-        limit, evenness_limit, warn_fraction, formula, lamps, observer, further
-    )
+    adjust = adjustment(limits, workspace, demo)
     tolerance = adjust(old.tolerance)
     new_spectra = read_spectra(spectra, scale, encoding) if spectra else None
     if new_spectra and any(record.role == "batch" for record in new_spectra.records):

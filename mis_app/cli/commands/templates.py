@@ -5,9 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mis_app.cli import tolerance_options as limits
 from mis_app.cli.options import Demo, Json, WorkspaceFolder
 from mis_app.cli.output import print_json
+from mis_app.cli.tolerance_options import (
+    NONE_GIVEN,
+    ToleranceOptions,
+    adjustment,
+    with_tolerance_options,
+)
 from mis_app.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,22 +46,14 @@ def list_all(demo: Demo = False, workspace: WorkspaceFolder = None, as_json: Jso
 
 
 @templates.command()
+@with_tolerance_options
 def save(
     name: Name,
     customer: Annotated[str, typer.Option(help="Whose tolerance it is.")] = "",
     standard: Annotated[
         str | None, typer.Option(help="Start from this standard's tolerance.")
     ] = None,
-    template: limits.Template = None,
-    limit: limits.Limit = None,
-    lamp_limits: limits.LampLimits = None,
-    lowest: limits.Lowest = None,
-    highest: limits.Highest = None,
-    evenness_limit: limits.EvennessLimit = None,
-    warn_fraction: limits.WarnFraction = None,
-    formula: limits.FormulaName = None,
-    lamps: limits.Lamps = None,
-    observer: limits.Observer = None,
+    limits: ToleranceOptions = NONE_GIVEN,
     by: By = "",
     demo: Demo = False,
     workspace: WorkspaceFolder = None,
@@ -66,12 +63,9 @@ def save(
     from mis_app.records.tolerance import Tolerance
     from mis_app.workspace.workspace import open_workspace
 
-    if standard is not None and template is not None:
+    if standard is not None and limits.template is not None:
         raise InputError("Give --standard or --template, but not both.")
-    adjust = limits.adjustment(
-        *(limit, evenness_limit, warn_fraction, formula, lamps, observer),
-        limits.FurtherLimits(lamp_limits, lowest, highest, template, workspace, demo),
-    )
+    adjust = adjustment(limits, workspace, demo)
     opened = open_workspace(workspace, simulated=demo)
     start = opened.templates.named(name) if standard is None else opened.standards.find(standard)
     tolerance = adjust(start.tolerance if start else Tolerance())

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mis_app.cli.tolerance_options import adjustment
+from mis_app.cli.tolerance_options import ToleranceOptions, adjustment
 from mis_app.errors import InputError
 from mis_app.records.tolerance import Tolerance
 from tests.booths import SMALL_BINNING
@@ -68,7 +68,7 @@ def test_another_limit_needs_a_name_and_a_reason(measure, mis, station):
 
 def test_a_comma_in_a_formula():
     def weights(text):
-        formula = adjustment(None, None, None, text, None, None)(Tolerance()).formula
+        formula = adjustment(ToleranceOptions(formula=text))(Tolerance()).formula
         return formula.lightness, formula.chroma
 
     assert [weights(text) for text in ("cmc:1,1", "CMC(2,1)", "cmc:1,4:1")] == [
