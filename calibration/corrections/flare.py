@@ -10,8 +10,23 @@ from calibration.arrays import Pixels
 # Standard deviations, as fractions of the frame's width.
 HALO_WIDTHS = (0.025, 0.05, 0.1, 0.2)
 _TAIL_WIDTHS = (0.006, 0.0125)
-_GHOST_WIDTH = 0.012
 _CELLS_ACROSS = 76
+
+
+@dataclass(frozen=True)
+class GhostShape:
+    """In fractions of the frame's width. The lens's axis misses the middle by half the shift."""
+
+    right: float = 0.0
+    down: float = 0.0
+    blur: float = 0.012
+
+    def spread(self, blocks: Pixels) -> Pixels:
+        """The ghost at unit strength."""
+        rows, columns = blocks.shape
+        mirror = np.c_[-np.eye(2), [columns - 1, rows - 1]]
+        mirror[:, 2] += self.right * columns, self.down * columns
+        return np.asarray(cv2.warpAffine(_blurred(blocks, self.blur), mirror, (columns, rows)))
 
 
 @dataclass(frozen=True)
@@ -22,6 +37,7 @@ class Flare:
     """The long tail of the lens's blur, out to a few millimetres."""
     ghosts: tuple[float, ...] = ()
     """For each band: the picture again, mirrored about the axis by its filter."""
+    ghost_shape: GhostShape = GhostShape()
 
     @property
     def total(self) -> float:
@@ -32,8 +48,8 @@ class Flare:
         weights = np.array([self.veil, *self.halos], np.float32)
         flare = resized(np.einsum("t,tyx->yx", weights, wide_spreads(blocks)), blocks.shape)
         if self.ghosts:
-            weights = np.array([self.tail, self.ghosts[band]], np.float32)
-            flare += np.einsum("t,tyx->yx", weights, narrow_spreads(blocks))
+            flare += self.tail * tail_spread(blocks)
+            flare += self.ghosts[band] * self.ghost_shape.spread(blocks)
         return flare
 
 
@@ -55,9 +71,3 @@ def wide_spreads(blocks: Pixels) -> Pixels:
 
 def tail_spread(blocks: Pixels) -> Pixels:
     return np.asarray(np.mean([_blurred(blocks, width) for width in _TAIL_WIDTHS], axis=0))
-
-
-def narrow_spreads(blocks: Pixels) -> Pixels:
-    """The tail and the ghost at unit strength."""
-    ghost = _blurred(cv2.flip(blocks, -1), _GHOST_WIDTH)
-    return np.array([tail_spread(blocks), ghost], np.float32)

@@ -3,7 +3,13 @@
 import numpy as np
 
 from calibration.arrays import Floats, Pixels
-from calibration.corrections.flare_fit import beside_white, fit_flare, left_in_trap, target_in
+from calibration.corrections.flare_fit import (
+    LARGEST_TILE,
+    beside_white,
+    fit_flare,
+    left_in_trap,
+    target_in,
+)
 from calibration.corrections.trust import STRAY_LIGHT_LIMIT
 from calibration.corrections.white import space_beside
 from mis_app.acquisition.sweep import band_shots
@@ -50,7 +56,7 @@ def _with_tile(context: StepContext, colour: str) -> tuple[Pixels, Floats]:
         beside_white(b, context.strip) for b in (needed(context.draft.empty_blocks), blocks)
     )
     on_tile = target_in(empty, placed)
-    if not 0.02 < on_tile.mean() < 0.6:
+    if not 0.02 < on_tile.mean() < LARGEST_TILE:
         raise RefusedError(
             f"This is not the {colour} tile. Put the {colour} tile, alone, on the dark floor."
         )

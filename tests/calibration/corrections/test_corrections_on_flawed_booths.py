@@ -1,6 +1,6 @@
 """Each fit against the truth, on frames straight from the simulated light path."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import count
 
 import numpy as np
@@ -8,7 +8,7 @@ import pytest
 
 from calibration.corrections.blocks import Box
 from calibration.corrections.darks import fit_darks
-from calibration.corrections.flare import Flare
+from calibration.corrections.flare import Flare, GhostShape
 from calibration.corrections.flare_fit import beside_white, fit_flare, left_in_trap
 from calibration.corrections.linearity import (
     Linearity,
@@ -19,7 +19,7 @@ from calibration.corrections.linearity import (
     zone_levels,
 )
 from calibration.corrections.radiometry import Radiometer
-from simulators import materials, scenes
+from simulators import materials, optics, scenes
 from simulators.booth_kinds import IMPERFECTIONS
 from simulators.light_path import LightPath
 from simulators.sensor import Sensor
@@ -121,3 +121,15 @@ def test_flare_is_found_beside_a_thick_tiles_shadow(kind):
     )
     assert abs(left_in_trap(flare, empty, booth.blocks(scenes.WhiteBoard()), TRAP)) < 0.001
     assert booth.stray_light_left(flare) < 0.35 * booth.stray_light_left(Flare())
+
+
+@pytest.mark.parametrize(("shift_mm", "blur_mm"), [((0.6, -0.4), 1), ((-4, 3), 1), ((2, 5), 2.5)])
+def test_a_ghost_is_found_wherever_the_lens_has_its_axis(monkeypatch, shift_mm, blur_mm):
+    monkeypatch.setattr(optics, "_GHOST_OFF_CENTRE_MM", shift_mm)
+    monkeypatch.setattr(optics, "_GHOST_BLUR_MM", blur_mm)
+    booth = Booth("harsh", seed=100)
+    flare, _ = booth.flare()
+    found_mm = np.multiply(astuple(flare.ghost_shape), scenes.FIELD_WIDTH_MM)
+    np.testing.assert_allclose(found_mm, [*shift_mm, blur_mm], atol=0.35)
+    in_the_middle = replace(flare, ghost_shape=GhostShape())
+    assert booth.stray_light_left(flare) < booth.stray_light_left(in_the_middle)
