@@ -43,7 +43,8 @@ def _lamp_table(judgement: Judgement) -> str:
         )
         rows.append([name, *(f"{value:+z.2f}" for value in signed), *figures])
     lines = ("".join(f"<td align=right>{cell}</td>" for cell in cells) for cells in rows)
-    return f"<table width=100% cellspacing=0><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+    # At its full width, Qt cuts off the last digit.
+    return f"<table width=98% cellspacing=0><tr>{'</tr><tr>'.join(lines)}</tr></table>"
 
 
 def _unbroken(figures: list[str], between: str) -> str:
