@@ -1,11 +1,13 @@
 """Correct one band's frame, and read the references that the frame carries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
 import numba
 import numpy as np
+from numpy.polynomial import Polynomial
 
 from calibration.arrays import Counts, Floats, Mask, Pixels
 from calibration.corrections.blocks import despeckled
@@ -16,6 +18,15 @@ from calibration.pixels.mapped import put_away
 from calibration.pixels.row_blocks import for_row_blocks
 
 _STILL_FOR_0_1_0_PX = 0.3
+_GHOST_SHAKE = 0.04
+"""Of a ghost's strength: what the edge of a white one adds if it moves by a tenth of its blur."""
+
+
+def smoothed(values: Floats, centres_nm: Floats, degree: int) -> Floats:
+    degree = min(degree, len(centres_nm) // 4)
+    if not degree:
+        return np.full(len(values), values.mean())
+    return np.asarray(Polynomial.fit(centres_nm, values, degree)(centres_nm))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +125,17 @@ class BandCorrector:
             fill=(float(light.blocks[sample].mean()) - veil) / board,
             clipped=light.clipped,
         )
+
+    def false_veils(self, readings: Sequence[BandReading], centres_nm: Floats) -> Floats:
+        """The reflectance to give back to each band, given the readings of all in their order.
+
+        A ghost shakes from frame to frame. Where its edge lies in the trap, that looks like a veil
+        over the whole picture. But a true veil is much the same in neighbouring bands.
+        """
+        veils = np.array([reading.stray_light for reading in readings])
+        most = _GHOST_SHAKE * np.array(self.radiometer.flare.ghosts or 0.0)
+        false = np.clip(veils - smoothed(veils, centres_nm, 2), -most, most)
+        return np.asarray(false * (1 if self.scale is None else self.scale))
 
     def _develop(
         self, band: int, light: Light, level: float, veil: float, shake_px: Floats, out: Pixels

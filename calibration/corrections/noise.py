@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.polynomial import Polynomial
 
 from calibration.arrays import Floats
-from calibration.corrections.bands import BandReading
+from calibration.corrections.bands import BandReading, smoothed
 
 DEVIATIONS = 5.5
 """A limit in standard deviations. Good sweeps seldom reach it, even if those are known roughly."""
@@ -32,14 +31,6 @@ class BoothNoise:
         return DEVIATIONS * self.shift_px
 
 
-def _smoothed(values: Floats, centres_nm: Floats, degree: int) -> Floats:
-    """A few sweeps say little about one band, but lamps and paints vary smoothly."""
-    degree = min(degree, len(centres_nm) // 4)
-    if not degree:
-        return np.full(len(values), values.mean())
-    return np.asarray(Polynomial.fit(centres_nm, values, degree)(centres_nm))
-
-
 def lamp_levels(readings: Sequence[BandReading], sphere_effects: Floats) -> Floats:
     """The light in each frame, less what the sample itself sends back into the sphere."""
     return np.array(
@@ -53,7 +44,8 @@ def fit_sphere_effects(sweeps: Sequence[Sequence[BandReading]], centres_nm: Floa
     From sweeps of a mostly dark scene, each in the order of the bands.
     """
     lost = np.mean([[(1 - r.light) / (1 - r.fill) for r in sweep] for sweep in sweeps], axis=0)
-    return _smoothed(lost, centres_nm, 2)
+    # A few sweeps say little about one band, but lamps and paints vary smoothly.
+    return smoothed(lost, centres_nm, 2)
 
 
 def learn_noise(
@@ -68,7 +60,7 @@ def learn_noise(
 
     light = variance(np.log([lamp_levels(sweep, sphere_effects) for sweep in sweeps]))
     # No band is taken to be much steadier than the rest.
-    light = np.maximum(_smoothed(light, centres_nm, 1), 0.7 * light.mean())
+    light = np.maximum(smoothed(light, centres_nm, 1), 0.7 * light.mean())
     shift = variance(np.array([[r.strip_shift_px for r in sweep] for sweep in sweeps]))
     stretch = variance(np.array([[r.strip_stretch for r in sweep] for sweep in sweeps]))
     return BoothNoise(

@@ -61,6 +61,7 @@ def _undo(
     step: np.float32,
     targets: NDArray[np.intp],
     slopes: Pixels,
+    offsets: Pixels,
     by_row: Pixels,
     by_column: Pixels,
     out: Pixels,
@@ -78,9 +79,10 @@ def _undo(
                     for x in range(width):
                         change[band, x] += weight * np.float32(bands[other, y, x])
         for band in targets:
+            offset = offsets[band]
             for x in range(width):
                 shifted = (by_row[y] + by_column[x]) * change[band, x]
-                change[band, x] = step * (np.float32(bands[band, y, x]) - shifted)
+                change[band, x] = step * (np.float32(bands[band, y, x]) - shifted) + offset
             # Through `change`, because a loop whose arrays may overlap does not vectorise.
             for x in range(width):
                 out[band, y, x] = change[band, x]
@@ -93,9 +95,10 @@ def undo_passband_shift(
     out: Pixels,
     *,
     step: float = 1.0,
+    offsets: Floats | float = 0.0,
     changed: Sequence[int] | None = None,
 ) -> None:
-    """`bands` are multiples of `step`, and may be `out` itself.
+    """`bands` are multiples of `step`, and may be `out` itself. `offsets` are added on the way.
 
     With `changed`, `out` is up to date but for what depends on those bands.
     """
@@ -103,5 +106,6 @@ def undo_passband_shift(
     depends = (slopes != 0) | np.eye(len(slopes), dtype=bool)
     targets = np.flatnonzero((depends if changed is None else depends[:, changed]).any(axis=1))
     by_row, by_column = (term.astype(np.float32) for term in _off_axis_terms(bands.shape))
-    work = partial(_undo, bands, np.float32(step), targets, slopes, by_row, by_column, out)
+    added = np.full(len(slopes), offsets, np.float32)
+    work = partial(_undo, bands, np.float32(step), targets, slopes, added, by_row, by_column, out)
     for_row_blocks(bands.shape[1], work)

@@ -31,7 +31,7 @@ class Light:
 class Radiometer:
     def __init__(self, darks: Darks, linearity: Linearity, flare: Flare, full_scale: int) -> None:
         self.darks, self.full_scale = darks, full_scale
-        self._linearity, self._flare = linearity, flare
+        self._linearity, self.flare = linearity, flare
         # Reused: touching fresh memory would cost as much as the arithmetic.
         self._pixels = np.empty_like(darks.offset)
         self._flare_pixels = np.empty_like(darks.offset)
@@ -47,6 +47,6 @@ class Radiometer:
         clipped = counts >= np.uint16(CLIP_LEVEL * self.full_scale)
         clipped.flat[darks.hot_pixels] = False
         blocks = block_means(pixels)
-        flare = self._flare.of(blocks, band)
+        flare = self.flare.of(blocks, band)
         cv2.resize(flare, pixels.shape[::-1], dst=self._flare_pixels)
         return Light(pixels, self._flare_pixels, blocks - flare, clipped if clipped.any() else None)

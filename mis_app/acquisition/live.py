@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from calibration.corrections.bands import BandReading
-from calibration.corrections.passband import undo_passband_shift
 from mis_app.acquisition.instrument import Instrument
 from mis_app.acquisition.sweep import BandStack, band_shots, dark_shots
 from mis_app.records.calibration import Corrections
@@ -49,12 +48,8 @@ class _LiveStack(BandStack):
 
     def image(self) -> SpectralImage:
         """More frames may come."""
-        centres_nm, shift_nm = self._corrections.centres_nm, self._corrections.corner_shift_nm
-        undo_passband_shift(
-            self._steps, centres_nm, shift_nm, self.bands, step=_STEP, changed=self.unshown
-        )
-        self.unshown.clear()
-        return self._as_image()
+        changed, self.unshown = self.unshown, []
+        return self._image_from(self._steps, _STEP, changed)
 
 
 def sweep_live(

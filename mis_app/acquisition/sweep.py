@@ -1,6 +1,6 @@
 """One measurement's frames: plan them, correct each as it lands, and check the whole."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -11,7 +11,7 @@ from calibration.arrays import Pixels
 from calibration.corrections.bands import BandReading
 from calibration.corrections.darks import LitDarkError
 from calibration.corrections.movement import Movement, movement_between, undo_creep
-from calibration.corrections.passband import undo_passband_shift
+from calibration.corrections.passband import Stack, undo_passband_shift
 from calibration.errors import DataError
 from mis_app.acquisition.engine import Shot, sweep_order
 from mis_app.acquisition.instrument import Instrument
@@ -110,17 +110,27 @@ class BandStack:
 
     def image(self) -> SpectralImage:
         """The passband shift is undone in place, so no more frames may come."""
-        centres_nm, shift_nm = self._corrections.centres_nm, self._corrections.corner_shift_nm
-        undo_passband_shift(self.bands, centres_nm, shift_nm, self.bands)
-        return self._as_image()
+        return self._image_from(self.bands)
 
-    def _as_image(self) -> SpectralImage:
-        corrections = self._corrections
-        masks = [r.clipped for r in self.readings.values() if r.clipped is not None]
+    def _image_from(
+        self, bands: Stack, step: float = 1.0, changed: Sequence[int] | None = None
+    ) -> SpectralImage:
+        corrections, centres_nm = self._corrections, self._corrections.centres_nm
+        readings = [self.readings[band] for band in range(len(centres_nm))]
+        undo_passband_shift(
+            bands,
+            centres_nm,
+            corrections.corner_shift_nm,
+            self.bands,
+            step=step,
+            offsets=corrections.corrector.false_veils(readings, centres_nm),
+            changed=changed,
+        )
+        masks = [r.clipped for r in readings if r.clipped is not None]
         registration = corrections.corrector.registration
         return SpectralImage(
             self.bands,
-            corrections.centres_nm,
+            centres_nm,
             corrections.corrector.white.sample_area,
             reduce(np.logical_or, masks) if masks else None,
             registration.mm_per_px if registration else None,

@@ -2,10 +2,12 @@
 
 from dataclasses import astuple, replace
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from calibration.corrections.bands import BandCorrector
 from calibration.corrections.blocks import Box
 from calibration.corrections.darks import fit_darks
 from calibration.corrections.flare import Flare, GhostShape
@@ -133,3 +135,19 @@ def test_a_ghost_is_found_wherever_the_lens_has_its_axis(monkeypatch, shift_mm, 
     np.testing.assert_allclose(found_mm, [*shift_mm, blur_mm], atol=0.35)
     in_the_middle = replace(flare, ghost_shape=GhostShape())
     assert booth.stray_light_left(flare) < booth.stray_light_left(in_the_middle)
+
+
+def test_a_shaking_ghost_in_the_trap_is_no_veil_but_a_flash_of_room_light_is():
+    centres_nm = np.arange(400.0, 701, 20)
+    true_veils = 0.001 * np.linspace(0.2, 1, 16) ** 2
+    shake = 0.0002 * np.resize([1, -1, -1, 1], 16)
+
+    def taken_off(veils, ghosts):
+        corrector = BandCorrector(SimpleNamespace(flare=Flare(ghosts=ghosts)), None)
+        readings = [SimpleNamespace(stray_light=veil) for veil in veils]
+        return veils - corrector.false_veils(readings, centres_nm)
+
+    ghosts = (0.01,) * 16
+    np.testing.assert_allclose(taken_off(true_veils + shake, ghosts), true_veils, atol=0.0001)
+    assert taken_off(0.003 * np.eye(16)[5], ghosts)[5] > 0.0025
+    np.testing.assert_array_equal(taken_off(shake, ()), shake)
