@@ -1,5 +1,6 @@
 """Prints and yarn through the simulated booth, against the same dyes measured as solid swatches."""
 
+import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +17,7 @@ from mis_app.cli.options import DEMO_BINNING
 from mis_app.demo import samples
 from mis_app.demo.booth import demo_booth
 from mis_app.demo.station import DemoStation
+from mis_app.errors import RefusedError
 from mis_app.formats.spectra import read_spectra
 from mis_app.progress import unreported
 from mis_app.records.causes import Why
@@ -84,17 +86,20 @@ def _measure(
 ) -> Evaluation:
     station.place(scene)
     job = Job(references=references, recipe=Recipe(kind=kind, backing=backing))
-    return station.capture(unreported).evaluate(job)
+    try:
+        return station.capture(unreported).evaluate(job)
+    except RefusedError as refusal:
+        print(f"Refused, and measured again: {refusal}", file=sys.stderr)
+        return station.capture(unreported).evaluate(job)
 
 
 def _errors(evaluation: Evaluation, solids: Spectra) -> dict[str, Any]:
-    errors = [
-        float(delta_e(to_lab(patch.reference.reflectance), to_lab(patch.reflectance)))
-        for patch in evaluation.patches
-        if patch.reference
-    ]
+    paired = [(patch, patch.reference) for patch in evaluation.patches if patch.reference]
+    errors = [float(delta_e(to_lab(ref.reflectance), to_lab(p.reflectance))) for p, ref in paired]
+    judged = [error for error, (patch, _) in zip(errors, paired, strict=True) if patch.verdict]
     return {
         "worst_cmc": max(errors, default=None),
+        "worst_with_verdict_cmc": max(judged, default=0.0),
         "met": len(errors) == len(evaluation.patches) == len(solids) and max(errors) <= LIMIT_CMC,
         "without_verdict": sum(patch.verdict is None for patch in evaluation.patches),
         "problem": evaluation.problem,
@@ -109,6 +114,7 @@ def _summary(results: Iterable[dict[str, Any]]) -> dict[str, Any]:
         "of": len(each),
         "median_worst_cmc": float(np.median(worst)),
         "worst_cmc": max(worst),
+        "worst_with_verdict_cmc": max(result["worst_with_verdict_cmc"] for result in each),
         "each": each,
     }
 

@@ -5,17 +5,19 @@ from functools import partial
 import cv2
 import numba
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from calibration.arrays import Floats, Mask, Pixels
 from calibration.pixels.row_blocks import for_row_blocks
-from calibration.segmentation.palette import Indices, distances
+from calibration.segmentation.palette import Indices, distances, usual_reach
 from calibration.segmentation.tones import ToneImage
 
 Bytes = NDArray[np.uint8]
 NO_COLOUR = 255
 _SQUARE = np.ones((3, 3), np.uint8)
 _REACH_PX = 3
+# In tones: a hairline's colour changes with its width and with the blur, along its length.
+_HAIRLINE_REACH = 25.0
 _DEPTH_STEPS_PER_PX = 4
 # A thin shape keeps at least this share of its pixels, the deepest ones.
 _LEAST_CORE_SHARE = 0.2
@@ -24,18 +26,24 @@ _FLATTEST_SHARE, _LEAST_FLAT_PIXELS = 0.3, 200
 
 
 def label_pixels(
-    image: ToneImage, samples: Floats, centres: Floats, colour_of_centre: Indices
+    image: ToneImage,
+    samples: Floats,
+    centres: Floats,
+    colour_of_centre: Indices,
+    hairlines: ArrayLike = (),
 ) -> tuple[Bytes, Mask]:
     """Each pixel's colour or `NO_COLOUR`, and which pixels are too far from it to be that dye."""
-    apart = distances(samples, centres)
-    nearest, offsets = apart.argmin(axis=1), apart.min(axis=1)
-    limits = np.full(len(centres), 6.0, np.float32)
-    for index in np.unique(nearest):
-        limits[index] = max(limits[index], 4 * np.median(offsets[nearest == index]))
+    limits = usual_reach(samples, centres).astype(np.float32)
+    is_hairline = (distances(centres, np.reshape(hairlines, (-1, 3))) < 1).any(axis=1)
+    limits[is_hairline] = _HAIRLINE_REACH
     narrow = np.ascontiguousarray(centres, np.float32)
     closest, strays = np.empty(image.wanted.shape, np.uint8), np.empty_like(image.wanted)
     for_row_blocks(len(closest), partial(_closest, image.tones, narrow, limits, closest, strays))
-    solid = np.where(_on_edge(closest) | strays, np.uint8(NO_COLOUR), closest)
+    unsure = _on_edge(closest)
+    # A hairline is all edge, and would be given to its neighbours.
+    for index in np.flatnonzero(is_hairline):
+        unsure &= closest != index
+    solid = np.where(unsure | strays, np.uint8(NO_COLOUR), closest)
     for_row_blocks(len(closest), partial(_settle_edges, image.tones, narrow, solid, closest))
     table = np.full(256, NO_COLOUR, np.uint8)
     table[: len(centres)] = colour_of_centre % 256
@@ -46,8 +54,9 @@ def _on_edge(colours: Bytes) -> Mask:
     return np.asarray(cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, _SQUARE) > 0)
 
 
-def find_cores(colours: Bytes, strays: Mask, margin_px: float) -> tuple[Bytes, Floats]:
-    """Colours with their edges eroded, and the margin (256,) in pixels that each could afford."""
+def find_cores(colours: Bytes, strays: Mask, margin_px: float) -> tuple[Bytes, Floats, Floats]:
+    """Colours with their edges eroded. Then for each (256,), in pixels: the margin that it could
+    afford, and how deep the middling pixel of its core lies."""
     inner = ~(_on_edge(colours) | strays)
     # Pixels on an edge have their centres half a pixel from it.
     depth_px = cv2.distanceTransform(inner.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
@@ -58,7 +67,9 @@ def find_cores(colours: Bytes, strays: Mask, margin_px: float) -> tuple[Bytes, F
     affordable = (at_least > _LEAST_CORE_SHARE * at_least[:, :1]).sum(axis=1) - 1
     least = np.clip(affordable, 1, np.clip(round((margin_px - 0.5) * _DEPTH_STEPS_PER_PX), 1, 240))
     deep = np.greater_equal(depths, cv2.LUT(colours, least.astype(np.uint8)))
-    return np.where(deep, colours, np.uint8(NO_COLOUR)), least / _DEPTH_STEPS_PER_PX + 0.5
+    middling = (at_least > np.take_along_axis(at_least, least[:, None], 1) / 2).sum(axis=1) - 1
+    margins_px, depths_px = np.array([least, middling]) / _DEPTH_STEPS_PER_PX + 0.5
+    return np.where(deep, colours, np.uint8(NO_COLOUR)), margins_px, depths_px
 
 
 def keep_flattest(image: ToneImage, cores: Bytes, colour: int) -> None:

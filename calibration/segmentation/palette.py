@@ -20,7 +20,7 @@ _MOST_BINS = 1200
 _FINEST_BIN = 0.5
 # A peak is a colour of its own if the pass to a higher one is below this share of its height.
 _VALLEY = 0.5
-_LEAST_SHARE = 0.001
+LEAST_SHARE = 0.001
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,16 @@ def distances(first: Floats, second: Floats) -> Floats:
     return np.asarray(np.sqrt(np.maximum(squares, 0)))
 
 
+def usual_reach(samples: Floats, centres: Floats) -> Floats:
+    """How far from each centre its dye's own texture goes."""
+    apart = distances(samples, centres)
+    nearest, offsets = apart.argmin(axis=1), apart.min(axis=1)
+    reaches = np.full(len(centres), 6.0)
+    for index in np.unique(nearest):
+        reaches[index] = max(reaches[index], 4 * np.median(offsets[nearest == index]))
+    return reaches
+
+
 def find_peaks(samples: Floats, roughness: float) -> tuple[Floats, Floats]:
     """Each colour's centre and its share of the samples, the largest first."""
     points, counts, bin_width = _histogram(samples, max(_FINEST_BIN, 0.35 * roughness))
@@ -62,7 +72,7 @@ def find_peaks(samples: Floats, roughness: float) -> tuple[Floats, Floats]:
     peak_of = _climb(density.astype(np.float64), apart < 2.2)
     masses = np.bincount(peak_of, counts, len(counts))
     peaks = np.argsort(-masses, kind="stable")
-    peaks = peaks[: max(1, np.count_nonzero(masses >= max(_LEAST_SHARE * len(samples), 12)))]
+    peaks = peaks[: max(1, np.count_nonzero(masses >= max(LEAST_SHARE * len(samples), 12)))]
     weights = (peak_of == peaks[:, None]) * counts * density
     return weights @ points / weights.sum(axis=1, keepdims=True), masses[peaks] / len(samples)
 

@@ -10,6 +10,7 @@ from calibration.arrays import Floats, Mask, Pixels
 from calibration.colorimetry import CIEDE2000, delta_e
 from calibration.errors import DataError
 from calibration.pixels.regions import UNLABELLED, Labels
+from calibration.segmentation.hairlines import find_hairlines
 from calibration.segmentation.labelling import (
     NO_COLOUR,
     Bytes,
@@ -31,9 +32,13 @@ from calibration.segmentation.palette import (
 from calibration.segmentation.tones import ToneImage, to_tones, tones_to_lab
 
 MARGIN_MM = 0.5
-_LEAST_AREA = 0.0005
+_LEAST_AREA, _RARE_SHARE = 0.0005, 0.02
+# A line with less of a core than this is all edge, and is read from the whole of it.
+_LEAST_CORE_SHARE = 0.02
 # A lens blurs by about a pixel; nearer than this to an edge, a light neighbour shows in a dark.
 _CLEAN_MARGIN_PX = 3.5
+# A poor lens blurs the ends of the spectrum this far.
+_BLUR_REACH_MM, _BLUR_REACH_PX = 0.8, 4.2
 # In tones: a lot may be this far off shade and still be taken for the recipe's colour.
 _FURTHEST_SHIFT = 20.0
 _SAME_COLOUR = 4.0
@@ -48,6 +53,7 @@ class PrintSplit:
     shares: tuple[float, ...]  # of the area; less than 1 in all where colours are not in the recipe
     recipe: Palette
     fine: tuple[int, ...]  # colours so narrow that their neighbours may tint even their cores
+    cramped: tuple[int, ...]  # those of them whose cores are within a few pixels of an edge
 
 
 def split_print(
@@ -57,8 +63,7 @@ def split_print(
     if count is not None and not 1 <= count <= MOST_COLOURS:
         raise DataError(f"A print can be split into 1 to {MOST_COLOURS} colours, not {count}.")
     image = ToneImage.of(lab, px_per_mm, mask)
-    samples, roughness = image.even_samples()
-    centres, shares = (found[:MOST_PEAKS] for found in find_peaks(samples, roughness))
+    samples, centres, shares, hairlines = _colours_in(image)
     if count is None and len(centres) > MOST_COLOURS:
         raise DataError(
             f"The region shows more than {MOST_COLOURS} colours. Give their number, or choose "
@@ -68,7 +73,7 @@ def split_print(
     while len(centres) < (count or 0):
         centres = split_widest(samples, centres)
         colours = np.arange(len(centres))
-    labels, strays = label_pixels(image, samples, centres, colours)
+    labels, strays = label_pixels(image, samples, centres, colours, hairlines)
     least_px = _LEAST_AREA * np.count_nonzero(image.wanted)
     while (
         count is None and len(centres) > 1 and (unreal := _areas(labels)[colours] < least_px).any()
@@ -77,7 +82,7 @@ def split_print(
         # One at a time, because a fine line that makes two peaks is real once it has only one.
         centres = np.delete(centres, np.flatnonzero(unreal)[-1], axis=0)
         colours = np.arange(len(centres))
-        labels, strays = label_pixels(image, samples, centres, colours)
+        labels, strays = label_pixels(image, samples, centres, colours, hairlines)
     by_area = np.argsort(-_areas(labels)[: colours.max() + 1], kind="stable")
     renumbered = np.full(256, NO_COLOUR, np.uint8)
     renumbered[by_area] = np.arange(len(by_area))
@@ -91,8 +96,7 @@ def apply_recipe(
 ) -> PrintSplit:
     """Split another lot, seen under the same illuminant, into the recipe's colours in its order."""
     image = ToneImage.of(lab, px_per_mm, mask)
-    samples, roughness = image.even_samples()
-    peaks = find_peaks(samples, roughness)[0][:MOST_PEAKS]
+    samples, peaks, _, hairlines = _colours_in(image)
     centres = to_tones(np.array(recipe.centres_lab, np.float32)).T.astype(np.float64)
     known, found = _assign(distances(centres, peaks), _FURTHEST_SHIFT)
     centres[known] = peaks[found]
@@ -103,7 +107,7 @@ def apply_recipe(
         near = distances(samples, centres).min(axis=1) < 2 * _SAME_COLOUR
         centres = settle(samples[near], centres)
     colours = np.array([*recipe.colours, *[UNLABELLED] * len(foreign)])
-    return _finish(image, *label_pixels(image, samples, centres, colours), recipe)
+    return _finish(image, *label_pixels(image, samples, centres, colours, hairlines), recipe)
 
 
 def pair_colours(colours_lab: ArrayLike, standards_lab: ArrayLike) -> tuple[int | None, ...]:
@@ -112,6 +116,26 @@ def pair_colours(colours_lab: ArrayLike, standards_lab: ArrayLike) -> tuple[int 
     paired, chosen = _assign(delta_e(standards, colours[:, None], CIEDE2000), 1000)
     choices = dict(zip(paired.tolist(), chosen.tolist(), strict=True))
     return tuple(choices.get(colour) for colour in range(len(colours)))
+
+
+def _colours_in(image: ToneImage) -> tuple[Floats, Floats, Floats, Floats]:
+    """The even samples, every centre with its share, and those centres that are hairlines."""
+    samples, roughness = image.even_samples()
+    centres, shares = (found[:MOST_PEAKS] for found in find_peaks(samples, roughness))
+    hairlines, their_shares = find_hairlines(image, samples, centres)
+    centres, shares = np.vstack([centres, hairlines]), np.append(shares, their_shares)
+    centres, shares = centres[:MOST_PEAKS], shares[:MOST_PEAKS]
+    # A line can be flat enough to make a peak, and still too narrow to keep any area.
+    if (is_rare := shares < _RARE_SHARE).any() and not is_rare.all():
+        lines = find_hairlines(image, samples, centres[~is_rare])[0]
+        is_line = is_rare & (distances(centres, lines) < 2 * _SAME_COLOUR).any(axis=1)
+        # One that makes two peaks gets its area when the lesser is dropped.
+        is_line &= (distances(centres, centres[is_rare]) < _FURTHEST_SHIFT).sum(axis=1) == 1
+        if is_line.any():
+            labels = label_pixels(image, samples, centres, np.arange(len(centres)), hairlines)[0]
+            area_shares = _areas(labels)[: len(centres)] / np.count_nonzero(image.wanted)
+            hairlines = np.vstack([hairlines, centres[is_line & (area_shares < shares)]])
+    return samples, centres, shares, hairlines
 
 
 def _assign(costs: Floats, limit: float) -> tuple[Indices, Indices]:
@@ -128,10 +152,15 @@ def _areas(labels: Bytes) -> Floats:
 
 def _finish(image: ToneImage, labels: Bytes, strays: Mask, recipe: Palette) -> PrintSplit:
     margin_px = max(MARGIN_MM * image.px_per_mm, _CLEAN_MARGIN_PX)
-    cores, margins_px = find_cores(labels, strays, margin_px)
-    fine = tuple(np.flatnonzero(margins_px[: recipe.count] < _CLEAN_MARGIN_PX).tolist())
-    for colour in fine:
+    cores, margins_px, depths_px = find_cores(labels, strays, margin_px)
+    is_cramped = margins_px[: recipe.count] < _CLEAN_MARGIN_PX
+    reach_px = max(_BLUR_REACH_MM * image.px_per_mm, _BLUR_REACH_PX)
+    is_fine = is_cramped | (depths_px[: recipe.count] < reach_px)
+    fine, cramped = (tuple(np.flatnonzero(each).tolist()) for each in (is_fine, is_cramped))
+    for colour in cramped:
+        if _areas(cores)[colour] < _LEAST_CORE_SHARE * _areas(labels)[colour]:
+            cores[(labels == colour) & ~strays] = colour
         keep_flattest(image, cores, colour)
     maps = [image.enlarged(m, NO_COLOUR).view(np.int8).astype(np.int16) for m in (labels, cores)]
     shares = _areas(labels)[: recipe.count] / np.count_nonzero(image.wanted)
-    return PrintSplit(maps[0], maps[1], tuple(shares.tolist()), recipe, fine)
+    return PrintSplit(maps[0], maps[1], tuple(shares.tolist()), recipe, fine, cramped)

@@ -5,9 +5,11 @@ less than half. One unit is about one ΔE*ab of chroma or hue in a light colour.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from calibration.arrays import Floats, Mask, Pixels
 from calibration.errors import DataError
@@ -16,7 +18,7 @@ from calibration.pixels.shrinking import reduced
 # Six pixels to a line of half a millimetre.
 _WORKING_PX_PER_MM = 11.5
 _SAMPLES = 40_000
-_LINE_REACH_PX = 5
+LINE_REACH_PX = 5
 # A little blur moves a dark tone far, so the middle of a dark line is less flat.
 _LINE_FLATNESS, _DARK_LINE_FLATNESS = 0.15, 0.3
 # L* + 16 would be exact; the rest keeps noise in the blacks small.
@@ -66,9 +68,9 @@ class ToneImage:
             wanted &= mask[factor // 2 :: factor, factor // 2 :: factor][: size[1], : size[0]]
         return cls(to_tones(small), wanted, factor, px_per_mm / factor, (height, width))
 
-    def even_samples(self) -> tuple[Floats, float]:
-        """Tones (n, 3) of pixels that lie on no edge, and how much texture and noise move them."""
-        _, height, width = self.tones.shape
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        """The flat indices of the pixels that stand for all."""
         usable = cv2.erode(self.wanted.view(np.uint8), np.ones((3, 3), np.uint8))
         usable[[0, -1]] = usable[:, [0, -1]] = 0
         places = np.flatnonzero(usable)
@@ -77,7 +79,11 @@ class ToneImage:
         if len(places) > _SAMPLES:
             # At random, since a regular step could miss a regular stripe.
             places = places[np.sort(np.random.default_rng(0).integers(len(places), size=_SAMPLES))]
-        flat = self.tones.reshape(3, height * width)
+        return places
+
+    def even_samples(self) -> tuple[Floats, float]:
+        """Tones (n, 3) of pixels that lie on no edge, and how much texture and noise move them."""
+        places, width, flat = self.places, self.tones.shape[2], self.tones.reshape(3, -1)
         middle = flat.take(places, axis=1)
         steps = np.array([1, width, width + 1, width - 1])
         around = np.array(
@@ -89,7 +95,7 @@ class ToneImage:
         roughness = by_direction[:2].max(axis=0)
         even = roughness <= max(2.5 * usual, 1.0, np.quantile(roughness, 0.25))
         # The middle of a fine line is never flat, but it is flat beside the steps on both sides.
-        for step in (_LINE_REACH_PX, _LINE_REACH_PX * width):
+        for step in (LINE_REACH_PX, LINE_REACH_PX * width):
             sides = np.array([flat.take(places + s, axis=1, mode="clip") for s in (step, -step)])
             dark = middle[0] < sides[:, 0].min(axis=0)
             flatness = np.where(dark, _DARK_LINE_FLATNESS, _LINE_FLATNESS)

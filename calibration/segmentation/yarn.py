@@ -97,7 +97,7 @@ def mask_sample(
     colours = np.array([*range(len(both)), *[0] * len(others)])
     materials, strays = label_pixels(image, samples, peaks[[*both, *others]], colours)
     margin_px = max(MARGIN_MM * image.px_per_mm, 3)
-    cores, _ = find_cores(materials, strays, margin_px)
+    cores, _, _ = find_cores(materials, strays, margin_px)
     if not (cores == 0).any():
         raise DataError("The strands are too thin to measure. Wind them closely on a card.")
     lightness = image.tones[0]

@@ -21,17 +21,19 @@ from mis_app.records.spectral_image import WHOLE_FRAME, SpectralImage
 
 Labels = Mapping[str, str]
 _SCALE, _AREA, _FLOOR = "mm per pixel", "sample area", "bare floor"
-_CLIPPED, _WITHHELD, _TAIL = "clipped", "no verdicts", "blur tail"
+_CLIPPED, _WITHHELD, _TAIL, _BLUR = "clipped", "no verdicts", "blur tail", "blur px"
 
 
 def labels_of(image: SpectralImage, conditions: Conditions, withheld: Cause | None) -> Labels:
     floor = None if image.floor is None else Field(image).floor
+    blurs = sorted(zip(image.centres_nm.tolist(), image.blur_px, strict=False))
     labels = {
         _SCALE: image.mm_per_px and f"{image.mm_per_px:.6g}",
         _AREA: image.sample_area != WHOLE_FRAME and " ".join(map(str, image.sample_area)),
         _FLOOR: floor is not None and _as_text(floor),
         _CLIPPED: image.clipped is not None and _as_text(image.clipped),
         _TAIL: image.blur_tail and f"{image.blur_tail:.4g}",
+        _BLUR: " ".join(f"{nm:g}:{px:.3g}" for nm, px in blurs),
         _WITHHELD: withheld and str(withheld),
     } | stored_tree(Conditions, conditions, mode="json")
     return {key: text for key, text in labels.items() if text}
@@ -60,6 +62,12 @@ def labelled_image(image: SpectralImage, labels: Labels, binning: int) -> Spectr
             image = replace(image, mm_per_px=binning * scale)
         if _TAIL in labels and 0 < (tail := float(labels[_TAIL])) < 1:
             image = replace(image, blur_tail=tail)
+        if _BLUR in labels:
+            nm, px = np.array([each.split(":") for each in labels[_BLUR].split()], float).T
+            if not (np.isfinite([nm, px]).all() and (px > 0).all()):
+                raise ValueError("a blur must be above zero")
+            blur_px = np.interp(image.centres_nm, nm, px) / binning
+            image = replace(image, blur_px=tuple(blur_px.tolist()))
         if _AREA in labels:
             image = replace(image, sample_area=Box(*map(float, labels[_AREA].split())))
             image.sample_area.slices(image.shape)

@@ -1,5 +1,6 @@
 """From regions of an image to reflectances, colours and verdicts."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,7 +17,7 @@ from mis_app.qc.judging import judge_all
 from mis_app.qc.other_errors import errors_of
 from mis_app.records.causes import BARS_A_VERDICT, Cause
 from mis_app.records.coverage import FieldCoverage
-from mis_app.records.doubt import NO_BOOTH_DOUBT, BoothDoubt, NamedProfile
+from mis_app.records.doubt import NO_BOOTH_DOUBT, BoothDoubt, Doubt, NamedProfile
 from mis_app.records.judgement import Lab
 from mis_app.records.patches import UNUSABLE, Flag, Patch, PatchResult
 from mis_app.records.spectra import UNKNOWN_CONDITIONS, Conditions
@@ -85,12 +86,23 @@ def with_model(
         changes = {
             "reflectance": tuple(spectrum),
             "uncorrected": uncorrected[index],
-            "doubt": errors[index],
+            "doubt": _with_neighbours(errors[index], patch),
             "flags": tuple(flags),
             "uniformity": None,
         }
         results.append(patch.model_copy(update=changes))
     return tuple(results)
+
+
+def _with_neighbours(doubt: Doubt | None, patch: Patch) -> Doubt | None:
+    """A standard that the booth has read as a print has the same tail in it."""
+    if doubt is None or not (patch.stray or patch.tint_left):
+        return doubt
+    changes = {
+        "neighbours": 0.0 if doubt.basis.is_relative else patch.stray,
+        "tint": math.hypot(doubt.tint, patch.tint_left),
+    }
+    return doubt.model_copy(update=changes)
 
 
 def judge_patches(

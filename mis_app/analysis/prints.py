@@ -15,7 +15,7 @@ from calibration.errors import DataError
 from calibration.pixels.regions import UNLABELLED, Labels, Region, region_statistics
 from calibration.pixels.thumbnail import thumbnail
 from calibration.segmentation.prints import apply_recipe, pair_colours, split_print
-from calibration.segmentation.tint import WIDEST_BLUR_PX, neighbours_tint
+from calibration.segmentation.tint import half_width_px, neighbours_tint
 from mis_app.analysis.backing import find_backing
 from mis_app.analysis.evenness import near_a_border, only, spread
 from mis_app.analysis.field import Field
@@ -30,9 +30,13 @@ from mis_app.records.spectral_image import SpectralImage
 
 # In CMC, the tint that is taken off a fine line. It is an estimate, so a large one is not trusted.
 _NOTED_TINT, _UNUSABLE_TINT = 0.2, 1.0
+# Above this share of its neighbours, over all bands, the profile may hide most of the tint.
+_LOST_IN_BLUR = 0.04
 # The setup sees the blur's tail only from 1.5 mm outwards, so on a narrow colour this much of
 # it may be left, or taken off twice. Where that is worth more than this CMC, there is no verdict.
-_TAIL_LEFT, _UNUSABLE_TAIL = 0.3, 0.5
+_TAIL_LEFT, _UNUSABLE_DOUBT = 0.3, 0.5
+# What is left of either widens the uncertainty: these shares of them, as standard deviations.
+_TAIL_DOUBT, _TINT_DOUBT = 0.25, 0.1
 _NOTICEABLE_SHARE = 0.01
 # Two colours have changed places if that fits the standard's layout this much better each: as if
 # their shapes were 1.8 times as wide or as large. Another crop changes shares, but hardly shapes.
@@ -73,8 +77,17 @@ def print_patches(
             own = mean - neighbours_tint(image.bands, rows, columns, core) if fine else mean
             seen_lab.append(to_lab(matrix @ own))
             tints.append(float(delta_e(seen_lab[-1], to_lab(matrix @ mean))))
-            left = _share_left(image, shapes.get(colour)) * (around(rows, columns, core) - own)
-            in_doubt = delta_e(seen_lab[-1], to_lab(matrix @ (own + left))) > _UNUSABLE_TAIL
+            contrast = around(rows, columns, core) - own
+            tail = image.blur_tail * contrast
+            half_px = shapes[colour][0] * px_per_mm / 2 if colour in shapes else math.inf
+            half_px = half_width_px(image.bands, rows, columns, core) if fine else half_px
+            blurred_in = _blurred_in(image, half_px)
+            # Close stripes and crossings hide a wide blur from their profile.
+            unread = np.sign(contrast) * (blurred_in * abs(contrast) - abs(mean - own)).clip(0)
+            is_lost = blurred_in.mean() > _LOST_IN_BLUR
+            lefts = _TAIL_LEFT * tail + unread, _TAIL_LEFT * tail - unread
+            doubt = max(delta_e(seen_lab[-1], to_lab(matrix @ (own + left))) for left in lefts)
+            taken_off = (mean - own) / np.maximum(mean, 0.01)
             patches.append(
                 Patch(
                     name=f"Colour {colour + 1}",
@@ -83,11 +96,16 @@ def print_patches(
                     area_share=share,
                     shape=shapes.get(colour),
                     fine=fine,
-                    thin=bool(tints[-1] > _UNUSABLE_TINT or in_doubt),
+                    thin=bool(is_lost or tints[-1] > _UNUSABLE_TINT or doubt > _UNUSABLE_DOUBT),
+                    stray=_TAIL_DOUBT * float(np.abs(tail).mean()),
+                    tint_left=_TINT_DOUBT * float(np.sqrt(np.mean(taken_off**2))),
                 )
             )
     if not patches:
         raise DataError("None of the print's colours was found. Check the sample and the standard.")
+    if set(colours) <= set(split.cramped) and any(patch.thin for patch in patches):
+        # With no wide ground, a colour's neighbours are never seen unmixed.
+        patches = [patch.model_copy(update={"thin": True}) for patch in patches]
     foreign = float(1 - sum(split.shares))
     # A foreign colour counts against the evenness of the colour that it lies in.
     numbers = np.full(split.recipe.count + 2, UNLABELLED, np.int16)
@@ -98,7 +116,7 @@ def print_patches(
     blurred = near_a_border(nearest, 5) | (near_a_border(nearest, 10) & steep)
     blurred |= near_a_border((coarse < 0).astype(np.int16), 5)
     cores = field.placed(split.cores, rows, columns, 2)
-    clean = (cores >= 0) & ~np.isin(cores, split.fine)
+    clean = (cores >= 0) & ~np.isin(cores, split.cramped)
     extents = only(nearest, (coarse >= 0) & (clean | ~blurred))
     located = Located(
         tuple(patches),
@@ -119,14 +137,9 @@ def print_patches(
     )
 
 
-def _share_left(image: SpectralImage, shape: ColourShape | None) -> Floats:
-    """How much of its neighbours' light may be left in a colour, in each band or one for all."""
-    half_width_px = (shape[0] if shape else math.inf) * image.rough_px_per_mm / 2
-    # No tint is read of a wider blur: the line then looks like a wide one under a sharp lens.
-    unread = [
-        math.erfc(half_width_px / 2**0.5 / px) * (px > WIDEST_BLUR_PX) for px in image.blur_px
-    ]
-    return np.asarray(_TAIL_LEFT * image.blur_tail + np.array(unread or [0.0]))
+def _blurred_in(image: SpectralImage, half_px: float) -> Floats:
+    """Its neighbours' share in the middle of a line, in each band, by the setup's blur."""
+    return np.array([math.erfc(half_px / 2**0.5 / px) for px in image.blur_px] or [0.0])
 
 
 def _light_around(image: SpectralImage) -> Callable[[slice, slice, Mask], Floats]:

@@ -4,7 +4,7 @@ A key never changes. When a field is renamed, its entry becomes `key=field`. Add
 key needs a default, or a new version of the format with an upgrade.
 """
 
-_PATCH = "name region reference mask area_share shape fine thin"
+_PATCH = "name region reference mask area_share shape fine thin stray tint_left"
 _WORKSHEET = "id created software simulated title customer operator remarks"
 
 STORED_KEYS = {
@@ -33,7 +33,7 @@ STORED_KEYS = {
     "verdict spread uniformity evenness uncorrected doubt uncertainty",
     "Evenness": "usual odd box_px delta_e",
     "Doubt": "model basis profile scatter size level tint gloss mirrored gain shift_nm "
-    "brightener booth",
+    "brightener neighbours booth",
     "BoothDoubt": "level stray verified_size",
     "Tie": "reading model made",
     "NamedProfile": "name model made delta_e_before delta_e_after amounts swatches scatter "

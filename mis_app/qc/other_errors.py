@@ -38,7 +38,7 @@ _TILT = np.linspace(-1, 1, len(WAVELENGTHS_NM))
 _LIE_CURVES = np.column_stack([np.ones_like(_TILT), _TILT, 1.5 * _TILT**2 - 0.5])
 _FIGURES = attrgetter(
     *("size", "level", "tint", "gloss", "mirrored", "gain", "shift_nm", "brightener"),
-    *("booth.level", "booth.stray", "basis.is_relative"),
+    *("booth.level", "booth.stray", "neighbours", "basis.is_relative"),
 )
 
 
@@ -101,9 +101,9 @@ def glow_between(standards: Floats, lots: Floats) -> Floats:
 
 def errors_of(spectra: Floats, doubts: Sequence[Doubt]) -> SpectralErrors:
     """The doubts must share their scatter."""
-    size, level, tint, gloss, mirrored, gain, shift_nm, glow, placed, stray, relative = np.array(
-        [_FIGURES(each) for each in doubts]
-    ).T[..., None]
+    figures = np.array([_FIGURES(each) for each in doubts]).T[..., None]
+    size, level, tint, gloss, mirrored, gain, shift_nm, glow = figures[:8]
+    placed, stray, neighbours, relative = figures[8:]
     # The standard's swatch had a place and neighbours of its own.
     both = np.sqrt(1 + relative)
     own = (
@@ -111,7 +111,7 @@ def errors_of(spectra: Floats, doubts: Sequence[Doubt]) -> SpectralErrors:
         for each, curve in zip((level, tint, tint), _LIE_CURVES.T, strict=True)
     )
     shared = (
-        np.hypot(gloss, both * stray) * (1 - spectra),
+        np.hypot(np.hypot(gloss, neighbours), both * stray) * (1 - spectra),
         np.hypot(gain, both * placed) * spectra,
         shift_nm * np.gradient(spectra, WAVELENGTHS_NM, axis=1),
         *(glow * _GLOW_CURVES * spectra / spectra[:, 4:5].clip(0.01) if glow.any() else ()),

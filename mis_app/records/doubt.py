@@ -97,6 +97,8 @@ class Doubt(_Frozen):
     """Of another instrument's wavelengths."""
     brightener: float = 0.0
     """In reflectance at 440 nm."""
+    neighbours: float = 0.0
+    """Light from the other colours of a print, in reflectance."""
     booth: BoothDoubt = NO_BOOTH_DOUBT
 
 

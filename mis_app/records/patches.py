@@ -40,6 +40,10 @@ class Patch(BaseModel):
     """The mask is the core of a fine line, and what its neighbours blur into it is taken off."""
     thin: bool = False
     """So narrow that too much would have to be taken off."""
+    stray: float = 0.0
+    """What the blur's tail may have left of its neighbours: a deviation, in reflectance."""
+    tint_left: float = 0.0
+    """The same for the tint that was taken off, as a fraction of the reflectance."""
 
     def pixels(self, image_shape: tuple[int, int]) -> tuple[slice, slice, Mask]:
         return self.mask.pixels() if self.mask else self.region.mask(image_shape)

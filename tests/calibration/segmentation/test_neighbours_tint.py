@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.special import ndtr
 
 from calibration.segmentation.tint import neighbours_tint
 
@@ -50,3 +51,23 @@ def test_a_band_without_contrast_is_left_alone():
     bands = np.full((2, 120, 120), 0.5, np.float32)
     bands[1] += np.random.default_rng(0).normal(0, 0.005, core.shape)
     assert neighbours_tint(bands, *WHOLE, core) == pytest.approx([0, 0], abs=5e-4)
+
+
+@pytest.mark.parametrize("half_width_px", [3, 10])
+def test_sharp_bands_tell_the_width_of_a_line_that_is_lost_in_others(half_width_px):
+    off_px = np.abs(np.arange(120) - 60) * np.ones((120, 1))
+    blurs_px = half_width_px * np.array([0.9, 0.6, 0.3, 0.3, 0.3, 0.5])[:, None, None]
+    seen = ndtr((off_px - half_width_px) / blurs_px) + ndtr((-off_px - half_width_px) / blurs_px)
+    estimate = neighbours_tint((0.1 + 0.7 * seen).astype(np.float32), *WHOLE, off_px == 0)
+    assert estimate == pytest.approx(0.7 * seen[:, 0, 60], rel=0.2, abs=5e-4)
+
+
+def test_a_dot_takes_in_more_than_a_line():
+    off_px = np.hypot(*(np.mgrid[: 120 * FINER, : 120 * FINER] % (20 * FINER) / FINER - 10.375))
+    seen = cv2.GaussianBlur((off_px > 4).astype(np.float32), (0, 0), 1.6 * FINER)
+    seen, core = (
+        cv2.resize(seen, (120, 120), interpolation=cv2.INTER_AREA),
+        np.zeros((120, 120), bool),
+    )
+    core[10::20, 10::20] = True
+    assert neighbours_tint(0.1 + seen[None], *WHOLE, core) == pytest.approx([seen[10, 10]], rel=0.4)

@@ -77,6 +77,15 @@ def test_lines_of_six_pixels_are_found_and_marked_as_fine(standard):
     assert split.fine == (order.index(4),)
 
 
+@pytest.mark.parametrize("has_black_spots", [False, True])
+def test_a_black_hairline_is_a_colour_unless_the_print_has_it_already(has_black_spots):
+    dyes = np.array([WHITE, *[BLACK] * has_black_spots, BLACK])
+    _, lab, _ = view(scenes.Print(dyes, line_mm=0.25, pose=scenes.Pose(turn_deg=12)))
+    split = split_print(lab, 12)
+    assert split.recipe.count == 2 and (split.cores == 1).any()
+    assert (apply_recipe(lab, 12, split.recipe).cores == 1).any()
+
+
 def test_a_stored_recipe_keeps_its_order_on_an_off_shade_lot(standard):
     dyes, _, split, order = standard
     adapter = TypeAdapter(Palette)
