@@ -4,17 +4,22 @@ A model learns whatever is wrong with all its references, and a verification car
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from calibration.arrays import WAVELENGTHS_NM, Floats
 
-GLOSS_LIMIT = 0.015
-"""A glossy surface adds about 4 %, and no sound booth reads its darks this much too low."""
-# A thick or glossy tile can put the scale off by this much, which the model rightly learns.
-_SCALE_DOUBT = 0.08
+Level = Floats | float
+GLOSS_LIMIT = 0.008
+"""A glossy surface adds about 4 %. This much moves a black by over 2 CMC(2:1)."""
 _FEWEST_BANDS = 4
 _LARGEST_SHIFT_NM = 8.0
+# How much darker and lighter than the booth sound references may be, in offset, gain and tilt.
+# Stray light and leaks only add to what the booth sees. A thick tile lowers its scale, and a glossy
+# one raises it.
+_SOUND_LEVELS = np.array([(0.004, 0.0005), (0.05, 0.04), (0.005, 0.005)])
+_FEWEST_SWATCHES = 8
 
 
 @dataclass(frozen=True)
@@ -30,21 +35,24 @@ class WavelengthShift:
         return abs(self.nm) > 3 * self.doubt_nm
 
 
+class LevelGap(NamedTuple):
+    """What references have on top of the booth's responses, beyond what a sound booth explains."""
+
+    offset: float = 0.0
+    gain: float = 0.0
+    tilt: float = 0.0
+    """More gain at 700 nm, and less at 400."""
+
+
+def level_change(reflectance: Floats, offset: Level, gain: Level, tilt: Level) -> Floats:
+    return np.asarray(offset + reflectance * (gain + tilt * np.linspace(-1, 1, 31)))
+
+
 def _resampled(reflectance: Floats, at_nm: Floats, derivative: int = 0) -> Floats:
     from scipy.interpolate import CubicSpline
 
     spline = CubicSpline(WAVELENGTHS_NM, reflectance, axis=-1, bc_type="natural")
     return np.asarray(spline(at_nm, derivative))
-
-
-def surface_excess(responses: Floats, reflectance: Floats, centres_nm: Floats) -> float:
-    """What the references' darkest values have that the booth does not see."""
-    covered = (centres_nm >= WAVELENGTHS_NM[0]) & (centres_nm <= WAVELENGTHS_NM[-1])
-    if not covered.any():
-        return 0.0
-    seen, expected = responses[:, covered], _resampled(reflectance, centres_nm[covered])
-    darkest = expected <= np.quantile(expected, 0.25)
-    return float(np.median(((1 - _SCALE_DOUBT) * expected - seen)[darkest]))
 
 
 def wavelength_shift(
@@ -64,6 +72,30 @@ def wavelength_shift(
         return None
     doubt_nm = np.std(shifts_nm, ddof=1) / np.sqrt(len(shifts_nm))
     return WavelengthShift(float(np.mean(shifts_nm)), float(doubt_nm))
+
+
+def level_gap(responses: Floats, reflectance: Floats, centres_nm: Floats) -> LevelGap:
+    """No gap is found where the swatches or the bands are too few to tell."""
+    inner = (centres_nm > WAVELENGTHS_NM[1]) & (centres_nm < WAVELENGTHS_NM[-2])
+    if np.count_nonzero(inner) < _FEWEST_BANDS or len(responses) < _FEWEST_SWATCHES:
+        return LevelGap()
+    fits, doubts = [], []
+    for seen, centre_nm in zip(responses.T[inner], centres_nm[inner], strict=True):
+        value, slope, bend = (_resampled(reflectance, centre_nm, n) for n in range(3))
+        # Errors grow with the light. The last two terms take up the filter's centre and width.
+        weights = 1 / (value.clip(0) + 0.05)
+        terms = np.c_[np.ones(len(seen)), value, slope, bend] * weights[:, None]
+        inverse, gaps = np.linalg.pinv(terms), (value - seen) * weights
+        fits.append((inverse @ gaps)[:2])
+        variance = np.sum((gaps - terms @ inverse @ gaps) ** 2) / (len(seen) - terms.shape[1])
+        doubts.append(np.sqrt(variance * np.sum(inverse[:2] ** 2, axis=1)))
+    offsets, gains = np.transpose(fits)
+    tilt = np.polyfit((centres_nm[inner] - WAVELENGTHS_NM.mean()) / 150, gains, 1)[0]
+    found = np.array([np.median(offsets), np.median(gains), tilt])
+    sound = np.where(found < 0, *_SOUND_LEVELS.T)
+    # A swatch errs alike in all bands, so that more bands do not narrow this.
+    explained = np.hypot(sound, 2 * np.median(doubts, axis=0)[[0, 1, 1]])
+    return LevelGap(*(np.sign(found) * np.sqrt((found**2 - explained**2).clip(0))).tolist())
 
 
 def shifted(reflectance: Floats, by_nm: float) -> Floats:

@@ -34,7 +34,7 @@ STORED_KEYS = {
     "Evenness": "usual odd box_px delta_e",
     "Doubt": "model basis profile scatter size level tint gloss mirrored gain shift_nm "
     "brightener neighbours booth",
-    "BoothDoubt": "level stray verified_size",
+    "BoothDoubt": "level stray verified_size offset gain tilt",
     "Tie": "reading model made",
     "NamedProfile": "name model made delta_e_before delta_e_after amounts swatches scatter "
     "specular settling",

@@ -6,6 +6,7 @@ from operator import attrgetter
 import numpy as np
 
 from calibration.arrays import WAVELENGTHS_NM, Floats
+from calibration.corrections.witness import level_change
 from calibration.models.doubt import SpectralErrors
 from calibration.models.smoothness import covariance_root, smooth_covariance
 from mis_app.records.doubt import Doubt, unpack_scatter
@@ -39,6 +40,7 @@ _LIE_CURVES = np.column_stack([np.ones_like(_TILT), _TILT, 1.5 * _TILT**2 - 0.5]
 _FIGURES = attrgetter(
     *("size", "level", "tint", "gloss", "mirrored", "gain", "shift_nm", "brightener"),
     *("booth.level", "booth.stray", "neighbours", "basis.is_relative"),
+    *("basis.rests_on_the_cards", "booth.offset", "booth.gain", "booth.tilt"),
 )
 
 
@@ -103,7 +105,7 @@ def errors_of(spectra: Floats, doubts: Sequence[Doubt]) -> SpectralErrors:
     """The doubts must share their scatter."""
     figures = np.array([_FIGURES(each) for each in doubts]).T[..., None]
     size, level, tint, gloss, mirrored, gain, shift_nm, glow = figures[:8]
-    placed, stray, neighbours, relative = figures[8:]
+    placed, stray, neighbours, relative, on_cards, *gap = figures[8:]
     # The standard's swatch had a place and neighbours of its own.
     both = np.sqrt(1 + relative)
     own = (
@@ -113,6 +115,7 @@ def errors_of(spectra: Floats, doubts: Sequence[Doubt]) -> SpectralErrors:
     shared = (
         np.hypot(np.hypot(gloss, neighbours), both * stray) * (1 - spectra),
         np.hypot(gain, both * placed) * spectra,
+        on_cards * level_change(spectra, *gap),
         shift_nm * np.gradient(spectra, WAVELENGTHS_NM, axis=1),
         *(glow * _GLOW_CURVES * spectra / spectra[:, 4:5].clip(0.01) if glow.any() else ()),
     )

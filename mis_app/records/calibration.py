@@ -229,6 +229,8 @@ class Training(Record):
             model,
             self.error_on_cards(model),
             np.vstack([card.responses for card in cards]),
+            np.vstack([card.reflectance for card in cards]),
+            np.asarray(centres_nm),
             self.wavelength_shift(centres_nm),
             flare,
             sphere_effect,

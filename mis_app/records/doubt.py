@@ -46,6 +46,10 @@ class Basis(StrEnum):
         """The booth has read the standard's own swatch, so most of its error cancels."""
         return self in (Basis.TIE, Basis.SAME_BOOTH)
 
+    @property
+    def rests_on_the_cards(self) -> bool:
+        return self is Basis.MODEL
+
 
 class Remedy(StrEnum):
     PLACEMENTS = "placements"
@@ -66,6 +70,10 @@ class BoothDoubt(_Frozen):
     """Light from what lies near by, in reflectance."""
     verified_size: float = 1.0
     """The model's error on this booth's cards, as a multiple of its held-out error."""
+    offset: float = 0.0
+    gain: float = 0.0
+    tilt: float = 0.0
+    """The `LevelGap` between the cards' references and the booth, which the model has learned."""
 
 
 NO_BOOTH_DOUBT = BoothDoubt()

@@ -12,7 +12,7 @@ import numpy as np
 from calibration.arrays import Floats
 from calibration.colorimetry import delta_e, to_lab
 from calibration.corrections.flare import Flare
-from calibration.corrections.witness import WavelengthShift, shifted
+from calibration.corrections.witness import WavelengthShift, level_change, level_gap, shifted
 from calibration.models import Model
 from mis_app.records.doubt import BoothDoubt
 
@@ -21,6 +21,7 @@ _FLARE_LEFT = 0.01
 """Of the halos and the ghost: a quarter of a white lies near by, and 4 % of its flare remains."""
 _SPHERE_UNSEEN = 0.1
 """Of the sphere effect: the strip may miss a fifth, and samples differ by half a white."""
+_ENOUGH_BANDS = 16
 
 
 class ErrorSource(Enum):
@@ -28,6 +29,11 @@ class ErrorSource(Enum):
     STRAY_LIGHT = "Stray light", "Clean the lens and the filters, and use a darker floor."
     MOTTLE = "The white board's mottle", "Use a more even board."
     SPHERE = "Light that samples send back", "Move the white strip nearer to the samples."
+    LEVELS = (
+        "Lightness on which references and the white tile disagree",
+        "Measure the cards again with the specular excluded. Have the spectrophotometer, the "
+        "white tile and the filters' blocking of infrared checked.",
+    )
     WAVELENGTHS = (
         "Wavelengths on which references and filters disagree",
         "Have the spectrophotometer's wavelengths checked, and give each filter's measured centre.",
@@ -60,6 +66,8 @@ def error_budget(
     model: Model,
     on_cards: float,
     responses: Floats,
+    references: Floats,
+    centres_nm: Floats,
     shift: WavelengthShift | None,
     flare: Flare,
     sphere_effect: float,
@@ -74,16 +82,21 @@ def error_budget(
     # Filters that are off their centres can hide a shift of the references, as well as feign one.
     shift_nm = math.hypot(shift.nm, shift.doubt_nm) if shift else 0.0
     stray = _FLARE_LEFT * (flare.total - flare.veil)
+    gap = level_gap(responses, references, centres_nm)
+    # Between sparse bands a model goes by the cards' habits, which other materials do not share.
+    on_cards *= max(1, _ENOUGH_BANDS / len(centres_nm))
     parts = {
         ErrorSource.CARDS: on_cards,
         ErrorSource.STRAY_LIGHT: moved(model.predict(responses + stray)),
         ErrorSource.MOTTLE: moved(spectra * (1 + mottle)),
         ErrorSource.SPHERE: moved(spectra * (1 + _SPHERE_UNSEEN * np.abs(sphere_effect))),
+        ErrorSource.LEVELS: moved(spectra - level_change(spectra, *gap)),
         ErrorSource.WAVELENGTHS: moved(shifted(spectra, shift_nm)),
     }
     doubt = BoothDoubt(
         level=math.hypot(mottle, _SPHERE_UNSEEN * sphere_effect),
         stray=stray,
         verified_size=model.report.times_held_out(on_cards),
+        **gap._asdict(),
     )
     return ErrorBudget(dict(sorted(parts.items(), key=lambda part: -part[1])), doubt)

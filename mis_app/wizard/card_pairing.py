@@ -6,7 +6,7 @@ import numpy as np
 
 from calibration.arrays import WAVELENGTHS_NM, Floats
 from calibration.corrections.filter_order import at_centres, swapped_by_card
-from calibration.corrections.witness import GLOSS_LIMIT, surface_excess
+from calibration.corrections.witness import GLOSS_LIMIT, level_gap
 from calibration.patches import Pairing
 from calibration.patches.card import Card
 from calibration.patches.pairing import pair_card
@@ -95,12 +95,12 @@ def pairing_problem(
     predicted = at_centres(references.reflectance[kept], context.centres_nm)
     refuse_swapped(context, swapped_by_card(sighting.responses[swatches], predicted))
     seen, expected = _visible(sighting, references, context.centres_nm)
-    gloss = surface_excess(
+    gloss = level_gap(
         sighting.responses[swatches], references.reflectance[kept], context.centres_nm
-    )
+    ).offset
     if gloss > GLOSS_LIMIT and _fit(seen[swatches] + gloss, expected[kept]).recognised:
         return (
-            f"The references of card {name} are about {gloss:.0%} lighter than the booth sees its "
+            f"The references of card {name} are about {gloss:.1%} lighter than the booth sees its "
             "dark swatches: they include the gloss, and the booth does not. Measure them with the "
             "specular excluded, or use a matt card."
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from calibration.arrays import Floats, Pixels
+from calibration.arrays import Floats, Mask, Pixels
 from calibration.corrections.flare_fit import (
     LARGEST_TILE,
     beside_white,
@@ -20,6 +20,7 @@ from mis_app.wizard.target_steps import require_green, require_white
 _LIGHTEST_FLOOR = 0.3
 _ON_THE_FLOOR = 0.15
 _MOST_FLARE = 0.2
+_MOST_OF_ITS_GHOST = 0.5
 
 
 def blocks_of_every_band(context: StepContext, activity: str) -> Pixels:
@@ -49,8 +50,8 @@ def empty_booth(context: StepContext) -> Finding:
     return Finding(f"The floor reads {np.median(ratio):.1%} of the white board.")
 
 
-def _with_tile(context: StepContext, colour: str) -> tuple[Pixels, Floats]:
-    """The blocks, and the tile's rough responses."""
+def _with_tile(context: StepContext, colour: str) -> tuple[Pixels, Mask, Floats]:
+    """The blocks, those on the tile, and its rough responses."""
     blocks = blocks_of_every_band(context, "Flare")
     empty, placed = (
         beside_white(b, context.strip) for b in (needed(context.draft.empty_blocks), blocks)
@@ -60,11 +61,11 @@ def _with_tile(context: StepContext, colour: str) -> tuple[Pixels, Floats]:
         raise RefusedError(
             f"This is not the {colour} tile. Put the {colour} tile, alone, on the dark floor."
         )
-    return blocks, np.median(placed[:, on_tile], axis=1).astype(float)
+    return blocks, on_tile, np.median(placed[:, on_tile], axis=1).astype(float)
 
 
 def flare_of_green(context: StepContext) -> Finding:
-    blocks, responses = _with_tile(context, "green")
+    blocks, _, responses = _with_tile(context, "green")
     require_green(context, responses)
     context.draft.green_blocks = blocks
     return Finding("The light around the green tile is read.")
@@ -72,8 +73,13 @@ def flare_of_green(context: StepContext) -> Finding:
 
 def flare(context: StepContext) -> Finding:
     draft = context.draft
-    blocks, responses = _with_tile(context, "white")
+    blocks, on_tile, responses = _with_tile(context, "white")
     require_white(context, responses, 0.3)
+    if on_tile[np.flip(on_tile)].mean() > _MOST_OF_ITS_GHOST:
+        raise RefusedError(
+            "The white tile is too near the middle, where it hides its own ghost. Push it into a "
+            "corner of the picture, away from the strip."
+        )
     empty, *placements = (
         beside_white(needed(each), context.strip)
         for each in (draft.empty_blocks, draft.board_blocks, draft.green_blocks, blocks)

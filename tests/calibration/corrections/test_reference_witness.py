@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from calibration.corrections.witness import GLOSS_LIMIT, surface_excess, wavelength_shift
+from calibration.corrections.witness import GLOSS_LIMIT, level_change, level_gap, wavelength_shift
 from mis_app.formats.responses import read_responses
 from mis_app.formats.spectra import read_spectra
 from simulators import materials
@@ -20,8 +20,8 @@ def responses(seed):
 def test_specular_included_references_stand_out_on_each_card():
     for seen, dyes in zip(np.split(responses(0), 6), np.split(DYES, 6), strict=True):
         glossy = materials.as_referenced(dyes, specular=0.04)
-        assert surface_excess(seen, dyes, CENTRES_NM) < 0
-        assert surface_excess(seen, glossy, CENTRES_NM) > GLOSS_LIMIT
+        assert level_gap(seen, dyes, CENTRES_NM) == (0, 0, 0)
+        assert level_gap(seen, glossy, CENTRES_NM).offset > GLOSS_LIMIT
 
 
 def test_a_real_booths_own_references_do_not(shared_data):
@@ -29,7 +29,21 @@ def test_a_real_booths_own_references_do_not(shared_data):
         reflectance = read_spectra(shared_data / "materials" / f"{material}.txt").reflectance
         seen = read_responses(shared_data / "materials" / f"{material}_resp.txt").values
         for card in zip(np.split(seen, 17), np.split(reflectance, 17), strict=True):
-            assert surface_excess(*card, CENTRES_NM) < GLOSS_LIMIT
+            assert level_gap(*card, CENTRES_NM).offset < GLOSS_LIMIT
+
+
+@pytest.mark.parametrize("gap", [(0.004, 0, 0), (-0.015, 0, 0), (0, 0.15, 0), (0, 0, -0.04)])
+def test_references_that_are_too_light_too_dark_or_tilted_are_found(gap):
+    references = DYES + level_change(DYES, *gap)
+    assert level_gap(responses(0), references, CENTRES_NM) == pytest.approx(gap, 0.2, 0.001)
+
+
+def test_pale_swatches_in_uneven_light_feign_no_gloss():
+    pale = 0.6 + 0.3 * DYES[:12]
+    for seed in range(20):
+        lighting = np.random.default_rng(seed).normal(1, 0.01, (12, 1))
+        seen = lighting * (0.6 + 0.3 * responses(seed)[:12])
+        assert level_gap(seen, pale, CENTRES_NM).offset < GLOSS_LIMIT
 
 
 @pytest.mark.parametrize("shift_nm", [0, -1, 2])

@@ -8,7 +8,9 @@ import pytest
 from benchmarks._operators import first_failure
 from benchmarks._stations import calibrated_station
 from benchmarks._unforeseen import image_lag, rolling_shutter
+from calibration.colorimetry import delta_e, to_lab
 from mis_app.acquisition.sweep import replay_sweep
+from mis_app.analysis.job import Job
 from mis_app.demo import operator, samples
 from mis_app.demo.booth import demo_booth
 from mis_app.demo.station import usual_kind
@@ -55,13 +57,9 @@ def test_specular_included_references_are_refused_by_name(setup, monkeypatch):
 
 def test_references_that_are_off_in_wavelength_show_in_the_stated_error(station):
     calibration = station.calibration()
-    training = calibration.training.record
-    cards = tuple(
-        c.model_copy(update={"reflectance": materials.as_referenced(c.reflectance, shift_nm=2)})
-        for c in training.cards
-    )
-    off = replace(calibration.training, record=training.model_copy(update={"cards": cards}))
-    budget = replace(calibration, training=off).error_budget
+    budget = with_cards(
+        calibration, lambda c: {"reflectance": materials.as_referenced(c.reflectance, shift_nm=2)}
+    ).error_budget
     assert next(iter(budget.parts)) is ErrorSource.WAVELENGTHS
     assert budget.total > max(0.4, 2 * calibration.error_budget.total)
     # Filters that are off their centres could hide a small shift, so some is always stated.
@@ -116,3 +114,31 @@ def test_a_knock_is_undone_with_a_setup_that_kept_no_anchors(station):
     frames[5] = replace(frames[5], counts=np.roll(frames[5].counts, 2, axis=0))
     change = (replay_sweep(frames, corrections).bands - still)[frames[5].band, 20:-20, 50:-20]
     assert np.abs(change).mean() < 0.02
+
+
+def with_cards(calibration, change):
+    training = calibration.training.record
+    cards = tuple(card.model_copy(update=change(card)) for card in training.cards)
+    record = training.model_copy(update={"cards": cards, "verification": None})
+    return replace(calibration, training=replace(calibration.training, record=record))
+
+
+def test_a_little_gloss_in_the_references_shows_in_every_dark_patchs_uncertainty(station):
+    sample = samples.shade_card()
+    station.place(sample.scene)
+    sound = station.capture(unreported)
+    glossy = with_cards(sound.calibration, lambda card: {"reflectance": card.reflectance + 0.006})
+    assert next(iter(glossy.error_budget.parts)) is ErrorSource.LEVELS
+    assert sound.calibration.error_budget.parts[ErrorSource.LEVELS] == 0
+    before, after = (
+        min(capture.evaluate(Job(references=sample.references)).patches, key=lambda p: p.lab[0])
+        for capture in (sound, replace(sound, calibration=glossy))
+    )
+    moved = delta_e(to_lab(before.reflectance), to_lab(np.add(before.reflectance, 0.006)))
+    assert before.uncertainty < moved < after.uncertainty
+
+
+def test_a_white_tile_that_hides_its_own_ghost_is_sent_to_a_corner(setup, monkeypatch):
+    monkeypatch.setattr(operator, "scene_for", lambda *_: samples.WHITE_TILE)
+    finding = setup.run(step_of(setup, "flare"))
+    assert not finding.passed and "corner" in finding.summary
