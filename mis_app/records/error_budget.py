@@ -21,7 +21,9 @@ _FLARE_LEFT = 0.01
 """Of the halos and the ghost: a quarter of a white lies near by, and 4 % of its flare remains."""
 _SPHERE_UNSEEN = 0.1
 """Of the sphere effect: the strip may miss a fifth, and samples differ by half a white."""
-_ENOUGH_BANDS = 16
+# Gaps between bands, and how much more other materials err than the cards; by trial with real dyes.
+_GROWTH_BY_GAP_NM = (24, 40), (1, 4)
+_EYE_IS_KEEN_NM = 420, 620
 
 
 class ErrorSource(Enum):
@@ -62,6 +64,12 @@ class ErrorBudget:
         )
 
 
+def _growth_across_gaps(centres_nm: Floats) -> float:
+    """Between two bands a model goes by the cards' dyes, which other materials do not share."""
+    edges_nm = np.sort(np.r_[centres_nm, _EYE_IS_KEEN_NM].clip(*_EYE_IS_KEEN_NM))
+    return float(np.interp(np.diff(edges_nm).max(), *_GROWTH_BY_GAP_NM))
+
+
 def error_budget(
     model: Model,
     on_cards: float,
@@ -83,8 +91,7 @@ def error_budget(
     shift_nm = math.hypot(shift.nm, shift.doubt_nm) if shift else 0.0
     stray = _FLARE_LEFT * (flare.total - flare.veil)
     gap = level_gap(responses, references, centres_nm)
-    # Between sparse bands a model goes by the cards' habits, which other materials do not share.
-    on_cards *= max(1, _ENOUGH_BANDS / len(centres_nm))
+    on_cards *= _growth_across_gaps(centres_nm)
     parts = {
         ErrorSource.CARDS: on_cards,
         ErrorSource.STRAY_LIGHT: moved(model.predict(responses + stray)),

@@ -138,6 +138,17 @@ def test_a_little_gloss_in_the_references_shows_in_every_dark_patchs_uncertainty
     assert before.uncertainty < moved < after.uncertainty
 
 
+@pytest.mark.parametrize(("band", "growth"), [(2, 4), (14, 1)])
+def test_a_gap_between_filters_widens_the_stated_error_where_the_eye_is_keen(station, band, growth):
+    calibration = station.calibration()
+    centres_nm = np.array(calibration.setup.record.centres_nm)
+    centres_nm[band] = centres_nm[band - 1]
+    setup = calibration.setup.record.model_copy(update={"centres_nm": centres_nm})
+    with_gap = replace(calibration, setup=replace(calibration.setup, record=setup))
+    usual, widened = (c.error_budget.parts[ErrorSource.CARDS] for c in (calibration, with_gap))
+    assert widened == pytest.approx(growth * usual)
+
+
 def test_a_white_tile_that_hides_its_own_ghost_is_sent_to_a_corner(setup, monkeypatch):
     monkeypatch.setattr(operator, "scene_for", lambda *_: samples.WHITE_TILE)
     finding = setup.run(step_of(setup, "flare"))
