@@ -140,3 +140,5 @@ def report(wizard: Wizard, station: Station, *, as_json: bool) -> None:
         print(budget or "")
     if not green.passed:
         raise RefusedError(f"No verdicts. {calibration.lapse(station.booth)}")
+    if calibration.doubt:
+        warn(f"No verdicts. {calibration.doubt.record.cause}")

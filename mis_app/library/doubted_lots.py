@@ -25,7 +25,7 @@ def with_later_failure(workspace: Workspace, result: Measurement, capture: Captu
     store, model_id = workspace.calibrations, calibration.training.id
     for failure in store.failed_checks(store.booth_of(model_id), calibration.standardisation.id):
         check = failure.record
-        if check.casts_doubt and check.model_id == model_id and failure.created >= swept:
+        if failure.created >= swept and store.bears_on(check, model_id):
             remarks = (Why.BEFORE_FAILED_CHECK(check=check.step), *result.remarks)
             return result.model_copy(update={"remarks": remarks})
     return result

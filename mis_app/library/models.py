@@ -37,7 +37,11 @@ def retrain(workspace: Workspace, model_id: int, method: str) -> int:
         raise InputError("An imported model has no stored cards. Choose one that was trained here.")
     model = train_on_cards(training.cards, store.load_model(model_id).centres_nm, method)
     record = training.model_copy(
-        update={"method": method, "held_out_delta_e": model.report.mean_delta_e}
+        update={
+            "method": method,
+            "held_out_delta_e": model.report.mean_delta_e,
+            "taken_after": store.taken_after(Training, model_id),
+        }
     )
     return store.add(store.booth_of(model_id), record, model=model, in_force=False)[0]
 
@@ -80,11 +84,8 @@ def other_model(
     model, then = store.load_model(model_id), store.standardisation_facts(standardisation_id)
     if doubt := store.load(Training, model_id).record.distrust(model, then.identity):
         raise InputError(f"Model {model_id} cannot be used for {result.id}. {doubt}")
-    failures = store.failed_checks(store.booth_of(own_id))
-    if failed := [
-        f.record for f in failures if f.record.model_id == model_id and f.record.blames_model
-    ]:
-        raise InputError(f"Model {model_id} cannot be used for {result.id}. {failed[0].cause}")
+    if failed := store.doubt_on_model(model_id):
+        raise InputError(f"Model {model_id} cannot be used for {result.id}. {failed.cause}")
     return model_id, model
 
 

@@ -75,6 +75,14 @@ class Record(Part):
         return tuple(self.identity)
 
 
+class CheckedRecord(Record):
+    """One with a check that can make a failed one good."""
+
+    taken_after: int | None = None
+    """The id of the newest record when the check was taken, which may be long before it is saved.
+    None if it was saved at once. Ids keep their order though the computer's clock is set back."""
+
+
 class Setup(Record):
     centres_nm: Floats
     linearity: Linearity
@@ -116,7 +124,7 @@ class GreenCheck(Part):
         return self.delta_e <= self.limit
 
 
-class Standardisation(Record):
+class Standardisation(CheckedRecord):
     full_scale: int
     darks: Darks
     white: White
@@ -133,7 +141,7 @@ class StandardisationFacts(Record):
     taken_s: float
 
 
-class Repeatability(Record):
+class Repeatability(CheckedRecord):
     delta_e: tuple[float, ...]
     """Each reading of the white tile, as its ΔE*ab from their mean."""
 
@@ -166,7 +174,7 @@ class FailedCheck(Record):
 
     @property
     def cause(self) -> Cause:
-        return Why.CHECK_FAILED(check=self.step, finding=self.finding)
+        return Why.CHECK_FAILED(check=self.step, finding=self.finding, routine=self.routine.value)
 
 
 class KeptProfile(Record):
@@ -195,7 +203,7 @@ class MeasuredCard(Part):
         )
 
 
-class Training(Record):
+class Training(CheckedRecord):
     """What a model was made from and checked on. The model itself is a file beside it."""
 
     method: str
@@ -204,6 +212,12 @@ class Training(Record):
     verification: MeasuredCard | None
     imported_from: str | None = None
     """The name of the file, for a model that was not trained on this booth's cards."""
+
+    def has_only_cards_of(self, other: "Training") -> bool:
+        """By their references, so a card that was measured again is still the same card."""
+        theirs = {row.tobytes() for card in other.cards for row in card.reflectance}
+        known = [any(row.tobytes() in theirs for row in card.reflectance) for card in self.cards]
+        return bool(known) and all(known)
 
     def wavelength_shift(self, centres_nm: Floats) -> WavelengthShift | None:
         if not self.cards:

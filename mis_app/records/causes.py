@@ -34,6 +34,19 @@ def _measured_differently(settings: dict[str, list[str]], instruments: list[str 
     )
 
 
+def _check_failed(check: str, finding: str, routine: str = "") -> str:
+    remedy = {
+        "standardisation": "Standardise the booth",
+        "repeatability": "Run the repeatability test on the Instrument page",
+        "verification": "Verify the model on the Instrument page",
+    }.get(routine, "Run the check again")
+    doubted = "every model from the same cards" if routine == "verification" else "the booth"
+    return (
+        f"The check “{check}” failed, so {doubted} is in doubt. {finding} {remedy}: only a check "
+        "taken after the failure brings verdicts back."
+    )
+
+
 def _another_colour(names: list[str]) -> str:
     subject = f"{names[0]} is" if len(names) == 1 else f"{len(names)} patches are"
     return f"{subject} another colour altogether. Check the sample and the standard."
@@ -95,10 +108,7 @@ class Why(Enum):
         "verdicts is {limit:g}. Train on more swatches, with measured spectra, darks and whites.",
     )
 
-    CHECK_FAILED = (
-        "check failed",
-        "The check “{check}” failed, so the booth is in doubt until it passes. {finding}",
-    )
+    CHECK_FAILED = "check failed", _check_failed
     TILE_OVERDUE = "tile overdue", "The white tile's certificate was due on {due}: have it renewed."
     WAITING = (
         "waiting",

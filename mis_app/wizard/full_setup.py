@@ -221,11 +221,18 @@ class FullSetup(Wizard):
         self._journal.save(self.plan, outcomes, self.model)
 
     def _save(self, context: StepContext) -> None:
-        store, records = self.installation.workspace.calibrations, finished_records(context)
-        readings = needed(context.draft.repeatability)
-        test = Repeatability(identity=records[0].identity, delta_e=readings)
+        store = self.installation.workspace.calibrations
+        setup, daily, training = finished_records(context)
+        test = Repeatability(identity=setup.identity, delta_e=needed(context.draft.repeatability))
         ids = store.add(
-            self.installation.key(self.booth), test, *records, model=context.model, in_force=False
+            self.installation.key(self.booth),
+            self._dated(test, "repeatability"),
+            setup,
+            # A setup's green tile is a first reading and cannot fail: only all of it is a check.
+            self._dated(daily, self.steps[0].key),
+            self._dated(training, "verification"),
+            model=context.model,
+            in_force=False,
         )
         self._write_booth()
         store.put_in_force(*ids[1:])

@@ -45,6 +45,8 @@ class Outcome(Part):
     picture: StepPicture | None = None
     changed: tuple[str, ...] = ()
     values: CalibrationDraft = CalibrationDraft()
+    taken_after: int = 0
+    """The id of the workspace's newest record when its frames were taken."""
 
     @classmethod
     def between(
@@ -53,10 +55,17 @@ class Outcome(Part):
         after: CalibrationDraft,
         finding: Finding,
         picture: StepPicture | None,
+        taken_after: int = 0,
     ) -> "Outcome":
         changes = {name: value for name, value in after if value is not getattr(before, name)}
         values = CalibrationDraft().model_copy(update=changes)
-        return cls(finding=finding, picture=picture, changed=tuple(changes), values=values)
+        return cls(
+            finding=finding,
+            picture=picture,
+            changed=tuple(changes),
+            values=values,
+            taken_after=taken_after,
+        )
 
     def applied_to(self, draft: CalibrationDraft) -> CalibrationDraft:
         changes = {name: getattr(self.values, name) for name in self.changed}

@@ -14,6 +14,8 @@ from mis_app.records.calibration import (
     FailedCheck,
     Repeatability,
     Routine,
+    Saved,
+    Standardisation,
     Training,
     identify,
 )
@@ -45,7 +47,7 @@ class _Routine(Wizard):
     ) -> None:
         super().__init__(installation, steps, start, calibration.model)
         self.station, self._calibration = station, calibration
-        self._model_id = calibration.training.id
+        self._model_id, self._own_failure_id = calibration.training.id, 0
 
     @property
     def booth(self) -> Booth:
@@ -73,26 +75,34 @@ class _Routine(Wizard):
 
     def _record_failure(self, step: Step, outcome: Outcome) -> None:
         workspace, calibration = self.station.workspace, self._calibration
-        in_doubt = outcome.finding.casts_doubt
-        affects_lots = in_doubt and self._model_id == calibration.training.id
+        failure = FailedCheck(
+            identity=calibration.standardisation.record.identity,
+            routine=self.routine,
+            step=step.title,
+            finding=outcome.finding.summary,
+            casts_doubt=outcome.finding.casts_doubt,
+            model_id=self._model_id,
+            green=outcome.values.green,
+        )
+        store = workspace.calibrations
+        affects_lots = store.bears_on(failure, calibration.training.id)
         # A failure must be recorded though a shared library is out of reach.
         with nullcontext() if workspace.shared else workspace.database.writing():
-            lots = (
-                mark_lots(workspace, calibration.standardisation, step.title)
-                if affects_lots
-                else []
-            )
-            failure = FailedCheck(
-                identity=calibration.standardisation.record.identity,
-                routine=self.routine,
-                step=step.title,
-                finding=outcome.finding.summary,
-                casts_doubt=in_doubt,
-                model_id=self._model_id,
-                green=outcome.values.green,
-                marked_lots=tuple(lots),
-            )
-            workspace.calibrations.add(self.station.key, failure, in_force=False)
+            lots = [
+                lot
+                for last_good in (self._last_good() if affects_lots else ())
+                for lot in mark_lots(workspace, last_good, step.title)
+            ]
+            failure = failure.model_copy(update={"marked_lots": tuple(lots)})
+            (self._own_failure_id,) = store.add(self.station.key, failure, in_force=False)
+
+    def _last_good(self) -> list[Saved[Standardisation]]:
+        """A setup that was finished late is in force, though another was taken after it."""
+        store, in_force = self.station.workspace.calibrations, self._calibration.standardisation
+        latest, _ = max(store.history(self.station.key, Standardisation), key=lambda each: each[1])
+        return (
+            [in_force] if latest == in_force.id else [in_force, store.load(Standardisation, latest)]
+        )
 
     def records_a_failure(self) -> bool:
         """Whether the last step measured something out of limits, which is worth keeping."""
@@ -132,7 +142,8 @@ class Standardising(_Routine):
         return f"Finish puts this standardisation in force for {self._hours:g} hours."
 
     def _save(self, context: StepContext) -> None:
-        self.station.workspace.calibrations.add(self.station.key, *finished_records(context))
+        (record,) = finished_records(context)
+        self.station.workspace.calibrations.add(self.station.key, self._dated(record, "green"))
 
 
 def _fit_to_test(station: Station, progress: Progress) -> Calibration:
@@ -159,7 +170,8 @@ class RepeatabilityTest(_Routine):
             identity=identify(self.station.booth, context.instrument.connect()),
             delta_e=needed(context.draft.repeatability),
         )
-        self.station.workspace.calibrations.add(self.station.key, record, in_force=False)
+        dated = self._dated(record, REPEATABILITY_STEP.key)
+        self.station.workspace.calibrations.add(self.station.key, dated, in_force=False)
 
 
 class Verifying(_Routine):
@@ -188,7 +200,10 @@ class Verifying(_Routine):
 
     def _save(self, context: StepContext) -> None:
         now = identify(self.station.booth, context.instrument.connect())
+        # Pairing the swatches anew makes good the failure that a wrong pairing gave.
+        taken_after = max(self.outcomes["verification"].taken_after, self._own_failure_id)
+        card = needed(context.draft.verification)
         record = self._training.model_copy(
-            update={"identity": now, "verification": needed(context.draft.verification)}
+            update={"identity": now, "verification": card, "taken_after": taken_after}
         )
         self.station.workspace.calibrations.add(self.station.key, record, model=self.model)

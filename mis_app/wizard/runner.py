@@ -85,7 +85,7 @@ class StepRunner:
             context.drawn_px = drawn_px
             return step.run(context)
 
-        return self._record(step, run, progress)
+        return self._record(step, run, progress, self._newest_record_id())
 
     def pair(self, step: Step, order: Iterable[int | None] | None) -> Finding:
         """Judge a captured card again, with each reference's swatch given, or found by colour."""
@@ -99,7 +99,11 @@ class StepRunner:
                 paired = replace(sighting, order=tuple(order))
             return conclude(context, paired)
 
-        return self._record(step, judge, unreported, outcome.picture)
+        return self._record(step, judge, unreported, outcome.taken_after, outcome.picture)
+
+    def _newest_record_id(self) -> int:
+        """A run with no workspace has none."""
+        return 0
 
     def _draft(self, after: list[Step]) -> CalibrationDraft:
         draft = self._start.model_copy()
@@ -124,6 +128,7 @@ class StepRunner:
         step: Step,
         run: Callable[[StepContext], Finding],
         progress: Progress,
+        taken_after: int,
         picture: StepPicture | None = None,
     ) -> Finding:
         context = self.context_after(self.needs(step), progress)
@@ -144,7 +149,7 @@ class StepRunner:
         if context.last_seen is not None:
             picture = StepPicture.of(context.last_seen, context.full_scale, context.left_out)
         self.model = context.model
-        outcome = Outcome.between(before, context.draft, finding, picture)
+        outcome = Outcome.between(before, context.draft, finding, picture, taken_after)
         self._keep(self._without([step.key]) | {step.key: outcome})
         return finding
 

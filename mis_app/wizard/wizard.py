@@ -11,6 +11,7 @@ from mis_app.acquisition.instrument import Instrument
 from mis_app.errors import InputError
 from mis_app.progress import Progress, unreported
 from mis_app.records.booth import Booth
+from mis_app.records.calibration import Record
 from mis_app.wizard.installation import Installation
 from mis_app.wizard.journal import SetupPlan
 from mis_app.wizard.recording import Recorder, RecordingIndex, recording
@@ -62,6 +63,14 @@ class Wizard(StepRunner, ABC):
         return self.attempt(
             step, progress, lambda: prepare(self.instrument(), step, mistake), drawn_px
         )
+
+    def _newest_record_id(self) -> int:
+        return self.installation.workspace.calibrations.newest_id()
+
+    def _dated(self, record: Record, key: str) -> Record:
+        """With when the check of this step was taken. One that was not taken makes nothing good."""
+        outcome = self.outcomes.get(key)
+        return record.model_copy(update={"taken_after": outcome.taken_after if outcome else 0})
 
     @contextmanager
     def _recording(self, path: Path, plan: SetupPlan | None) -> Iterator[Recorder]:

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from calibration.models import Model
 from mis_app.errors import InputError
-from mis_app.formats.model_file import read_model, write_model
+from mis_app.formats.model_file import digest_of, read_model, write_model
 from mis_app.formats.stored import StoredFormat, to_fields
 from mis_app.records.booth import Booth
 from mis_app.records.calibration import (
     Calibration,
+    CheckedRecord,
     FailedCheck,
     KeptProfile,
     R,
@@ -52,6 +53,7 @@ class CalibrationStore:
         self._database, self._folder = database, folder
         self._checksums = FileChecksums(database)
         self._in_memory: WeakValueDictionary[int, Saved[Standardisation]] = WeakValueDictionary()
+        self._sharing: dict[tuple[int, int], bool] = {}
 
     def key_of(self, booth: Booth | None) -> str:
         """A booth with no id is the workspace's own, whose key no other workspace has."""
@@ -120,23 +122,55 @@ class CalibrationStore:
             for row in rows
         ]
 
+    def newest_id(self) -> int:
+        with self._database.reading() as connection:
+            return connection.scalar(select(func.max(records.c.id))) or 0
+
+    def taken_after(self, kind: type[CheckedRecord], record_id: int) -> int:
+        """Its check makes good no failure with a higher id than this."""
+        stated: int | None = json.loads(self._row(kind, record_id).body).get("taken_after")
+        return record_id if stated is None else stated
+
     def open_doubt(self, booth: str, ids: tuple[int, int, int]) -> Saved[FailedCheck] | None:
         """The latest failure that still stands against these records."""
-        setup_id, daily_id, model_id = ids
-        for failure in self.failed_checks(booth, setup_id):
-            if not failure.record.casts_doubt:
-                continue
-            match failure.record.routine:
-                case Routine.STANDARDISATION:
-                    made_good = daily_id > failure.id
-                case Routine.VERIFICATION:
-                    made_good = model_id != failure.record.model_id
-                case Routine.REPEATABILITY:
-                    later = (n for n, _ in self.history(booth, Repeatability) if n > failure.id)
-                    made_good = any(self.load(Repeatability, n).record.passed for n in later)
-            if not made_good:
+        _, daily_id, model_id = ids
+        good_until = {
+            Routine.STANDARDISATION: self.taken_after(Standardisation, daily_id),
+            Routine.VERIFICATION: self.taken_after(Training, model_id),
+            Routine.REPEATABILITY: self._repeatable_after(booth),
+        }
+        for failure in self.failed_checks(booth, min(good_until.values())):
+            check = failure.record
+            if failure.id > good_until[check.routine] and self.bears_on(check, model_id):
                 return failure
         return None
+
+    def doubt_on_model(self, model_id: int) -> FailedCheck | None:
+        """A failed verification that it shares, and has not been verified since."""
+        since = self.failed_checks(self.booth_of(model_id), self.taken_after(Training, model_id))
+        checks = (failure.record for failure in since if failure.record.blames_model)
+        return next((check for check in checks if self.bears_on(check, model_id)), None)
+
+    def bears_on(self, check: FailedCheck, model_id: int) -> bool:
+        """Whether it casts doubt on what is measured with this model."""
+        if not check.blames_model or model_id == check.model_id:
+            return check.casts_doubt
+        if (pair := (model_id, check.model_id)) not in self._sharing:
+            ours, failed = (self.load(Training, each).record for each in pair)
+            # An imported model has no cards, but may be a copy.
+            self._sharing[pair] = ours.has_only_cards_of(failed) or (
+                digest_of(self.load_model(model_id)) == digest_of(self.load_model(check.model_id))
+            )
+        return self._sharing[pair]
+
+    def _repeatable_after(self, booth: str) -> int:
+        form = CALIBRATION_RECORDS[Repeatability]
+        rows = self._database.rows(select(records).filter_by(booth=booth, kind=form.title))
+        tests = {row.id: form.load(json.loads(row.body)) for row in rows}
+        passed = (
+            n if t.taken_after is None else t.taken_after for n, t in tests.items() if t.passed
+        )
+        return max(passed, default=0)
 
     def booth_of(self, model_id: int) -> str:
         return str(self._row(Training, model_id).booth)

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from datetime import date, timedelta
 
@@ -10,11 +11,12 @@ from mis_app.library import lots, models
 from mis_app.progress import unreported
 from mis_app.records.booth import WhiteTile
 from mis_app.records.causes import Why
-from mis_app.wizard import card_steps, target_steps
+from mis_app.wizard import card_steps, stored_models, target_steps
+from mis_app.wizard.full_setup import FullSetup
 from mis_app.wizard.history import read_history
 from mis_app.wizard.routines import RepeatabilityTest, Standardising, Verifying
 from simulators import materials, scenes
-from tests.wizards import run_until, step_of
+from tests.wizards import LocalInstallation, run_until, step_of
 
 
 def withheld(station):
@@ -122,3 +124,80 @@ def test_a_model_that_failed_its_verification_is_not_applied_to_earlier_lots(dai
         capture.with_model_of(station.calibration())
     with pytest.raises(InputError, match=f"Model {model_id} cannot be used"):
         models.other_model(workspace, lot, model_id, None)
+
+
+def verifying(daily, model_id):
+    return Verifying(daily.installation, daily.station, model_id, samples.verification_card())
+
+
+def fail(wizard, steps, limit):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(steps, limit, 0)
+        assert wizard.run(wizard.pending()).casts_doubt
+    return wizard
+
+
+def test_models_from_the_same_cards_stay_in_doubt_until_one_is_verified(daily, station):
+    workspace, lot = station.workspace, saved(station, *swept(station))
+    earlier = run_until(verifying(daily, lot.model_id))
+    sibling = models.retrain(workspace, lot.model_id, "ridge")
+    failed = fail(verifying(daily, sibling), card_steps, "VERIFICATION_LIMIT")
+    assert "Verify the model" in str(station.ready(unreported)[1])
+    assert marks(workspace.measurements.load(workspace.measurements.search()[0].id)) == 1
+    stored_models.switch_method(station, "ridge")
+    assert withheld(station) is Why.CHECK_FAILED
+    earlier.finish()
+    assert withheld(station) is Why.CHECK_FAILED
+    with pytest.raises(InputError, match="same cards"):
+        models.other_model(workspace, lot, None, "ridge")
+
+    assert failed.pair(failed.pending(), None).passed
+    failed.finish()
+    assert withheld(station) is None
+    stored_models.switch_method(station, "ridge")
+    assert withheld(station) is None
+    stored_models.activate(station, lot.model_id)
+    assert withheld(station) is Why.CHECK_FAILED
+
+
+def test_a_model_that_learned_from_another_card_is_another(station):
+    training = station.calibration().training.record
+    more = training.model_copy(update={"cards": (*training.cards, training.verification)})
+    assert training.has_only_cards_of(more) and not more.has_only_cards_of(training)
+    assert not training.model_copy(update={"cards": ()}).has_only_cards_of(training)
+
+
+def test_a_step_that_passes_at_the_second_try_makes_its_failure_good(daily, station):
+    run_until(daily, "green")
+    with pytest.MonkeyPatch.context() as patch:
+        faded = scenes.Tile(materials.GREEN_TILE * 1.04, 24)
+        patch.setattr(operator, "scene_for", lambda *_: faded)
+        assert daily.run(daily.pending()).casts_doubt
+    run_until(daily).finish()
+    assert withheld(station) is None
+
+
+def test_a_setup_makes_good_no_failure_that_came_after_its_steps(setup, tmp_path):
+    folder = setup.installation.workspace.folder
+    journal = next(folder.glob("unfinished-*"))
+    shutil.copytree(journal, tmp_path / "journal")
+    setup.finish()
+    setup.close()
+    shutil.copytree(tmp_path / "journal", journal)
+    installation = LocalInstallation(folder)
+    with installation.open_station() as station:
+        daily = Standardising(installation, station)
+        fail(verifying(daily, station.calibration().training.id), card_steps, "VERIFICATION_LIMIT")
+        fail(RepeatabilityTest(installation, station), target_steps, "REPEATABILITY_LIMIT")
+        fail_the_white_tile(daily)
+        resumed = FullSetup(installation, station)
+        assert resumed.pair(step_of(resumed, "verification"), None).passed
+        resumed.finish()
+
+        assert "Standardise the booth" in str(station.ready(unreported)[1])
+        run_until(Standardising(installation, station)).finish()
+        assert "Run the repeatability test" in str(station.ready(unreported)[1])
+        run_until(RepeatabilityTest(installation, station)).finish()
+        assert "Verify the model" in str(station.ready(unreported)[1])
+        run_until(verifying(daily, station.calibration().training.id)).finish()
+        assert withheld(station) is None
