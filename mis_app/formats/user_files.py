@@ -1,13 +1,18 @@
 """Open a file that a user brings, and name the one that they take away."""
 
+import lzma
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from zipfile import BadZipFile
 
 from mis_app.errors import InputError
 
 MAX_FILE_BYTES = 256 * 2**20
+ZIP_DAMAGE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+"""What reading a zip raises, besides OSError. RuntimeError is for a password or unknown packing."""
 _MAX_NAME_BYTES = 120
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)", re.I)
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")

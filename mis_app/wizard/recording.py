@@ -15,7 +15,7 @@ from mis_app import __version__
 from mis_app.acquisition.engine import Shot
 from mis_app.acquisition.instrument import Instrument, carry_on
 from mis_app.acquisition.sweep import take_sweep
-from mis_app.errors import BOOTH_FAULTS, InputError, option_hint
+from mis_app.errors import BAD_INPUT, BOOTH_FAULTS, InputError, option_hint
 from mis_app.files import replacing, scratch_folder
 from mis_app.folders import log_folder
 from mis_app.formats.booth_file import write_booth
@@ -84,6 +84,10 @@ class Recorder:
         take = Take(step=step, frame_count=count, passed=passed, finding=finding)
         self.index = self.index.model_copy(update={"takes": (*self.index.takes, take)})
 
+    def break_off(self, step: str, error: BaseException) -> None:
+        foreseen = isinstance(error, (*BOOTH_FAULTS, *BAD_INPUT))
+        self.end_take(step, False, str(error) if foreseen else f"Stopped by {error!r}.")
+
 
 class RecordedInstrument(Instrument):
     def __init__(self, instrument: Instrument, recorder: Recorder) -> None:
@@ -115,7 +119,7 @@ class RecordedInstrument(Instrument):
 
 @contextmanager
 def recording(path: Path, booth: Booth, index: RecordingIndex) -> Iterator[Recorder]:
-    """The file is written even if the booth fails, since that is when it is wanted."""
+    """The file is written whatever goes wrong, since that is when it is wanted."""
     if path.suffix.lower() != ".zip":
         raise InputError(f"{path}: give the recording a name that ends in .zip.")
     stopped: BaseException | None = None
@@ -128,7 +132,7 @@ def recording(path: Path, booth: Booth, index: RecordingIndex) -> Iterator[Recor
         recorder.add_file("booth.toml", lambda file: write_booth(booth, file))
         try:
             yield recorder
-        except (*BOOTH_FAULTS, InputError, KeyboardInterrupt) as error:
+        except BaseException as error:
             stopped = error
         bundle.writestr("recording.json", json.dumps(INDEX.dump(recorder.index, mode="json")))
         with suppress(FileNotFoundError):
@@ -150,8 +154,10 @@ def record_sweep(station: Station, path: Path, progress: Progress) -> Take:
             station.ready(progress)
             instrument = RecordedInstrument(station.instrument, recorder)
             take_sweep(instrument, calibration.corrections, progress)
-        except BOOTH_FAULTS as fault:
-            recorder.end_take(SWEEP, False, str(fault))
+        except BaseException as error:
+            recorder.break_off(SWEEP, error)
+            if not isinstance(error, BOOTH_FAULTS):
+                raise
         else:
             recorder.end_take(SWEEP, True, "")
     return recorder.index.takes[0]

@@ -1,11 +1,13 @@
 """Run a recording through this version of MIS, with no hardware. Nothing is stored."""
 
+import errno
 import json
 import tempfile
 import zipfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 
 from calibration.models import Model
 from drivers.camera import CameraInfo
@@ -16,7 +18,7 @@ from mis_app.analysis.job import Job, evaluate
 from mis_app.errors import InputError, RefusedError, option_hint
 from mis_app.formats.booth_file import read_booth
 from mis_app.formats.model_file import read_model
-from mis_app.formats.user_files import naming
+from mis_app.formats.user_files import ZIP_DAMAGE, naming
 from mis_app.progress import Progress, part_of, unreported
 from mis_app.records.booth import Booth
 from mis_app.records.calibration import R, Setup, Standardisation, corrections_of
@@ -31,6 +33,9 @@ from mis_app.workspace.calibrations import CALIBRATION_RECORDS
 from mis_app.workspace.raw_frames import read_frames
 
 _LARGEST_MEMBER_BYTES = 4e9
+_INDEX_FILE = "recording.json"
+_ANOTHER_COPY = "Copy the recording again from where it was made, or record another."
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -43,22 +48,48 @@ class _Bundle:
     def __init__(self, archive: zipfile.ZipFile, scratch: Path) -> None:
         self._archive, self._scratch = archive, scratch
 
-    def file(self, name: str) -> Path:
+    def read(self, reader: Callable[..., T], *names: str) -> T:
+        """`reader` gets a copy of each member. Its complaints name the member, not the copy."""
+        damaged = f"its {' or '.join(names)} is missing or damaged. {_ANOTHER_COPY}"
+        try:
+            return reader(*map(self._copy, names))
+        except InputError as error:
+            if str(self._scratch) not in str(error):
+                raise
+            raise InputError(f"{damaged} If a newer MIS made it, update this one.") from error
+        except (KeyError, OSError, *ZIP_DAMAGE) as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EACCES):
+                raise
+            raise InputError(damaged) from error
+
+    def _copy(self, name: str) -> Path:
         if self._archive.getinfo(name).file_size > _LARGEST_MEMBER_BYTES:
             raise InputError(f"its {name} is larger than any that MIS writes.")
-        return Path(self._archive.extract(name, self._scratch))
+        try:
+            return Path(self._archive.extract(name, self._scratch))
+        except RuntimeError as error:
+            raise InputError(
+                "was packed again, with a password or in a way that MIS cannot read. Use the file "
+                "as MIS wrote it."
+            ) from error
 
     def record(self, kind: type[R]) -> R:
         form = CALIBRATION_RECORDS[kind]
-        text = self.file(f"{form.title}.json").read_text(encoding="utf-8")
-        record: R = array_json.load(form, text, self.file(f"{form.title}.npz"))
-        return record
+
+        def load(text: Path, arrays: Path) -> R:
+            record: R = array_json.load(form, text.read_text(encoding="utf-8"), arrays)
+            return record
+
+        return self.read(load, f"{form.title}.json", f"{form.title}.npz")
 
     def frames(self, numbers: range) -> Iterator[Frame]:
-        for number in numbers:
-            (frame,) = read_frames(path := self.file(f"frames/{number}.tif"))
-            path.unlink()
-            yield frame
+        return (self.read(_only_frame, f"frames/{number}.tif") for number in numbers)
+
+
+def _only_frame(path: Path) -> Frame:
+    (frame,) = read_frames(path)
+    path.unlink()
+    return frame
 
 
 class _Tape(Instrument):
@@ -96,25 +127,27 @@ class _Tape(Instrument):
 
 def replay(path: Path, progress: Progress = unreported) -> tuple[RecordingIndex, list[Replayed]]:
     with naming(path), tempfile.TemporaryDirectory() as scratch:
+        unusable = f"is no recording, or is damaged. Record a sweep{option_hint('`mis record`')}."
         try:
-            with zipfile.ZipFile(path) as archive:
-                bundle = _Bundle(archive, Path(scratch))
-                index = INDEX.load(json.loads(bundle.file("recording.json").read_bytes()))
-                return index, list(_replayed(bundle, index, progress))
-        except (zipfile.BadZipFile, KeyError, ValueError) as error:
-            raise InputError(
-                f"is no recording, or is damaged. Record a sweep{option_hint('`mis record`')}."
-            ) from error
+            archive = zipfile.ZipFile(path)
+        except ZIP_DAMAGE as error:
+            raise InputError(unusable) from error
+        with archive:
+            if _INDEX_FILE not in archive.namelist():
+                raise InputError(unusable)
+            bundle = _Bundle(archive, Path(scratch))
+            index = bundle.read(lambda file: INDEX.load(json.loads(file.read_bytes())), _INDEX_FILE)
+            return index, list(_replayed(bundle, index, progress))
 
 
 def _replayed(bundle: _Bundle, index: RecordingIndex, progress: Progress) -> Iterator[Replayed]:
     if index.camera is None:
         raise InputError("has no frames: the camera never answered. Its devices.log may say why.")
-    tape = _Tape(read_booth(bundle.file("booth.toml")), index.camera)
+    tape = _Tape(bundle.read(read_booth, "booth.toml"), index.camera)
     if index.plan:
         runner = StepRunner(steps_of(index.plan), CalibrationDraft(), None, lambda: tape)
     else:
-        setup, model = bundle.record(Setup), read_model(bundle.file("booth.model"))
+        setup, model = bundle.record(Setup), bundle.read(read_model, "booth.model")
         start = CalibrationDraft.for_standardising(setup)
         runner = StepRunner(standardisation_steps(tape.booth), start, model, lambda: tape)
     steps, first = {step.key: step for step in runner.steps}, 0
@@ -122,11 +155,20 @@ def _replayed(bundle: _Bundle, index: RecordingIndex, progress: Progress) -> Ite
         tape.frames = bundle.frames(range(first, first + take.frame_count))
         first += take.frame_count
         part = part_of(progress, number, len(index.takes), f"Replaying: {take.step}")
-        if take.step == SWEEP:
+        if take.step == SWEEP and not index.plan:
             now = _swept(tape, setup, bundle.record(Standardisation), model, part)
+        elif take.step not in steps:
+            raise InputError(
+                f"has a step {take.step[:40]!r}, which this MIS lacks. Replay it with the version "
+                f"that made it, {index.software[:40]}."
+            )
         elif obstacle := runner.obstacle(step := steps[take.step]):
             now = Finding(obstacle, passed=False)
-        elif step.card and not take.frame_count:
+        elif (
+            not take.frame_count
+            and (seen := runner.outcomes.get(step.key))
+            and seen.finding.sighting
+        ):
             now = runner.pair(step, None)
         else:
             now = runner.attempt(step, part, lambda: None)

@@ -9,7 +9,6 @@ from dataclasses import replace
 from calibration.arrays import Floats
 from calibration.errors import DataError
 from calibration.models import Model
-from drivers.errors import DeviceError
 from mis_app.acquisition.instrument import Instrument
 from mis_app.errors import InputError, RefusedError
 from mis_app.progress import Progress, unreported
@@ -140,9 +139,9 @@ class StepRunner:
         except (RefusedError, DataError) as error:
             in_doubt = isinstance(error, BoothInDoubtError)
             finding, context.draft = Finding(str(error), passed=False, casts_doubt=in_doubt), before
-        except DeviceError as error:
+        except BaseException as error:
             if recorder:
-                recorder.end_take(step.key, False, str(error))
+                recorder.break_off(step.key, error)
             raise
         if recorder:
             recorder.end_take(step.key, finding.passed, finding.summary)

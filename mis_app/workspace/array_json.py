@@ -1,8 +1,8 @@
 """A document that holds arrays, as JSON text and an .npz file beside it."""
 
 import json
-import zipfile
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from calibration.pixels.mapped import mapped
 from mis_app.errors import InputError
 from mis_app.files import replacing
 from mis_app.formats.stored import StoredFormat
+from mis_app.formats.user_files import ZIP_DAMAGE
 
 M = TypeVar("M")
 
@@ -35,7 +36,7 @@ def load(form: StoredFormat[M], text: str, arrays_path: Path) -> M:
                 text, object_hook=lambda d: mapped(arrays[d["$array"]]) if "$array" in d else d
             )
         return form.load(tree)
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+    except (OSError, KeyError, TokenError, *ZIP_DAMAGE) as error:
         raise InputError(
             f"{arrays_path} is missing or damaged. Restore it from a backup, or calibrate again."
         ) from error

@@ -1,12 +1,10 @@
 """A whole workspace in one zip file, and back."""
 
 import json
-import lzma
 import re
 import shutil
 import sys
 import zipfile
-import zlib
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -25,7 +23,7 @@ from mis_app.files import (
     sync_folder,
 )
 from mis_app.folders import default_booth_file, default_workspace
-from mis_app.formats.user_files import naming, safe_file_name
+from mis_app.formats.user_files import ZIP_DAMAGE, naming, safe_file_name
 from mis_app.progress import Progress, unreported
 from mis_app.workspace import tables
 from mis_app.workspace.damage import damaged_entries
@@ -100,7 +98,10 @@ def _holds_work(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as backup, backup.open(_MANIFEST) as manifest:
             return not json.loads(manifest.read(10_000)).get("unused")
-    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+    except RuntimeError:
+        # Someone packed it again, or gave it a password. Another program can still open it.
+        return True
+    except (OSError, KeyError, AttributeError, *ZIP_DAMAGE):
         return False
 
 
@@ -215,14 +216,7 @@ def restore(path: Path, folder: Path, progress: Progress = unreported) -> Worksp
                             (folder / name).rmdir()
                         Path(scratch, name).replace(folder / name)
                     sync_folder(folder)
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            lzma.LZMAError,
-            EOFError,
-            RuntimeError,
-            ValueError,
-        ) as error:
+        except ZIP_DAMAGE as error:
             raise InputError(
                 f"is damaged or is not a MIS backup ({error}). Use another."
             ) from error
