@@ -8,27 +8,46 @@ from mis_app.analysis.capture import Capture
 from mis_app.errors import InputError
 from mis_app.library.new_lots import send_waiting
 from mis_app.records.calibration import Saved, Standardisation
-from mis_app.records.causes import Why
+from mis_app.records.causes import Cause, Why
 from mis_app.records.measurement import Measurement
 from mis_app.workspace.properties import read_property, write_properties
 from mis_app.workspace.workspace import Workspace
 
-_MOST_LOTS = 10_000
+_MOST_ROWS = 30_000
 _OWED = "lots to mark"
 
 
 def with_later_failure(workspace: Workspace, result: Measurement, capture: Capture) -> Measurement:
     """For a sweep that is saved only after a later check has failed."""
+    if not result.mark and (mark := mark_on(workspace, capture)):
+        return result.model_copy(update={"remarks": (mark, *result.remarks)})
+    return result
+
+
+def mark_on(workspace: Workspace, source: Capture | Measurement) -> Cause | None:
+    """The mark that it has, or that it was given or is due since it was read."""
+    for remark in source.remarks:
+        if remark.kind is Why.BEFORE_FAILED_CHECK:
+            return remark
+    if isinstance(source, Measurement):
+        store, stored_id = workspace.measurements, source.id or source.revises
+        latest_id = stored_id and store.superseded_by(stored_id)
+        return store.load(latest_id).mark if latest_id else None
+    return _due_mark(workspace, source)
+
+
+def _due_mark(workspace: Workspace, capture: Capture) -> Cause | None:
     calibration, swept = capture.calibration, capture.conditions.date
     if calibration is None or swept is None:
-        return result
+        return None
     store, model_id = workspace.calibrations, calibration.training.id
-    for failure in store.failed_checks(store.booth_of(model_id), calibration.standardisation.id):
-        check = failure.record
-        if failure.created >= swept and store.bears_on(check, model_id):
-            remarks = (Why.BEFORE_FAILED_CHECK(check=check.step), *result.remarks)
-            return result.model_copy(update={"remarks": remarks})
-    return result
+    booth = store.booth_of(model_id)
+    for failure in reversed(store.failed_checks(booth, calibration.standardisation.id)):
+        if failure.created >= swept and store.bears_on(failure.record, model_id):
+            checks = store.history(booth, Standardisation)
+            vouched_for = any(number < failure.id and taken > swept for number, taken in checks)
+            return None if vouched_for else Why.BEFORE_FAILED_CHECK(check=failure.record.step)
+    return None
 
 
 def mark_lots(workspace: Workspace, last_good: Saved[Standardisation], check: str) -> list[str]:
@@ -72,18 +91,23 @@ def _marked(
     send_waiting(workspace)
     store, marked = workspace.measurements, []
     with workspace.database.writing():
-        for row in store.search(limit=_MOST_LOTS):
-            if not (row.counts and row.measured) or (until and row.measured > until):
+        for row in store.search(limit=_MOST_ROWS, revised=True):
+            # A placement may be much later than its lot, which has the date of the first.
+            is_sweep = row.counts or (row.placement_of and not row.void)
+            if row.imported or not (is_sweep and row.measured) or (until and row.measured > until):
                 continue
             if row.measured < since:
                 break
             try:
                 lot = store.load(row.id)
+                if lot.standardisation_id != record_id:
+                    continue
+                if latest_id := store.superseded_by(row.id):
+                    lot = store.load(latest_id)
             except InputError:
                 # A damaged lot, perhaps another booth's, must not leave the others unmarked.
                 continue
-            kinds = {remark.kind for remark in lot.remarks}
-            if lot.standardisation_id == record_id and Why.BEFORE_FAILED_CHECK not in kinds:
+            if not lot.mark:
                 remarks = (Why.BEFORE_FAILED_CHECK(check=check), *lot.remarks)
                 marked.append(store.amend(lot, remarks=remarks).id)
     return marked

@@ -11,6 +11,7 @@ from mis_app.formats.images.cube import Cube, LazyCube
 from mis_app.formats.images.export import check_output, cube_for_export, export_bands, export_cube
 from mis_app.formats.images.pictures import Judging
 from mis_app.progress import Progress
+from mis_app.records.causes import Why
 from mis_app.records.patches import Patch
 from mis_app.records.tolerance import Tolerance
 
@@ -26,7 +27,9 @@ def cube_of_capture(
     if files and every_pixel and files.shape != image.shape and not capture.file_model:
         return cube_for_export(files, to) if to else files.cube()
     labels = {**(files.conditions if files else {})}
-    labels |= labels_of(capture.known_image, capture.conditions, capture.withheld)
+    # A marked lot keeps the verdict that it had, but its frames earn no new one.
+    mark = next((each for each in capture.remarks if each.kind is Why.BEFORE_FAILED_CHECK), None)
+    labels |= labels_of(capture.known_image, capture.conditions, capture.withheld or mark)
     if capture.calibration:
         labels["model"] = capture.calibration.model.method
     return LazyCube(

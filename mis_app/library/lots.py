@@ -93,7 +93,7 @@ def add_placement(workspace: Workspace, result_id: str, capture: Capture, job: J
     job = replace(
         job_of(workspace, shown), drawn=job.drawn, override=job.override, operator=job.operator
     )
-    placement = _result(capture, job, capture.evaluate(job))
+    placement = with_later_failure(workspace, _result(capture, job, capture.evaluate(job)), capture)
     elsewhere = placement.setup_id and not shown.setup_id
     if elsewhere or (placement.simulated, bool(placement.source)) != (
         shown.simulated,

@@ -10,7 +10,6 @@ from mis_app.library.lot_list import lots_of
 from mis_app.library.wording import is_simulated
 from mis_app.qc.proposal import DecidedLot, Misjudged, Proposal, propose
 from mis_app.qc.shade import ANOTHER_COLOUR_DELTA_E, side_word
-from mis_app.records.causes import Why
 from mis_app.records.measurement import Measurement
 from mis_app.records.standard import Standard
 from mis_app.records.tolerance import COMPONENTS, Tolerance
@@ -101,7 +100,7 @@ def _identity(lot: Measurement) -> tuple[str, str]:
 def _is_about_shade(lot: Measurement) -> bool:
     """What was taken under another tolerance, such as for a lining, must not loosen this one."""
     judged = lot.verdict and all(patch.verdict for patch in lot.patches if patch.reference)
-    doubted = lot.withheld or any(each.kind is Why.BEFORE_FAILED_CHECK for each in lot.remarks)
+    doubted = lot.withheld or lot.mark
     alike = all((patch.delta_e or 0) <= ANOTHER_COLOUR_DELTA_E for patch in lot.patches)
     return bool(judged and alike and not (lot.unevenness or doubted or lot.departure))
 

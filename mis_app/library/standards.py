@@ -7,6 +7,7 @@ from mis_app.analysis.capture import Capture
 from mis_app.analysis.job import Job
 from mis_app.analysis.prints import layout_of
 from mis_app.errors import InputError, RefusedError
+from mis_app.library.doubted_lots import mark_on
 from mis_app.library.ties import tie_to
 from mis_app.records.causes import BACKING_QUESTIONS, Cause
 from mis_app.records.measurement import Measurement
@@ -28,6 +29,8 @@ def keep_as_standard(
     """`settings` has the tolerance and the recipe for its lots, and any override."""
     if source.withheld and not settings.override:
         raise InputError(f"This measurement cannot be a standard. {source.withheld}")
+    if mark := mark_on(workspace, source):
+        raise InputError(f"This measurement cannot be a standard. {mark}")
     if not patches:
         raise InputError("There is no colour to keep. Measure the standard, or draw a region.")
     if unclear := [each for each in remarks if each.kind in BACKING_QUESTIONS]:

@@ -10,6 +10,7 @@ from mis_app.analysis.job import Job
 from mis_app.analysis.picture import quick_picture
 from mis_app.errors import InputError
 from mis_app.formats.images.opening import open_image
+from mis_app.library.doubted_lots import mark_on
 from mis_app.progress import Progress, unreported
 from mis_app.records.frame import Frame
 from mis_app.records.measurement import Measurement
@@ -45,12 +46,14 @@ def stored_capture(
     in_memory[path] = image = in_memory.get(path) or replay_sweep(
         reported(), calibration.corrections
     )
+    mark = mark_on(workspace, result)
     return Capture(
         image,
         calibration.model,
         result.conditions,
         result.simulated,
         result.withheld,
+        remarks=(mark,) if mark else (),
         calibration=calibration,
     )
 

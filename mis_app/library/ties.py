@@ -65,8 +65,8 @@ def tie_to(swatch: PatchResult, conditions: Conditions) -> Tie | None:
 
 def trusted_swatches(result: Measurement) -> list[PatchResult]:
     """Its patches that have a standard, were judged and are even."""
-    if result.withheld:
-        raise InputError(f"{result.id} cannot teach the booth. {result.withheld}")
+    if doubt := result.withheld or result.mark:
+        raise InputError(f"{result.id} cannot teach the booth. {doubt}")
     if not any(patch.doubt for patch in result.patches):
         raise InputError(f"{result.id} has no model, or is from MIS 0.1.0. Measure it again.")
     swatches = [

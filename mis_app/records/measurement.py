@@ -152,6 +152,11 @@ class Measurement(BaseModel):
         return tuple(map(str, self.remarks))
 
     @property
+    def mark(self) -> Cause | None:
+        """That a check of the booth failed after it was measured."""
+        return next((each for each in self.remarks if each.kind is Why.BEFORE_FAILED_CHECK), None)
+
+    @property
     def lasting_remarks(self) -> tuple[Cause, ...]:
         """Those on the booth's state, which hold however its frames are judged again."""
         return tuple(each for each in self.remarks if each.kind in _LASTING)

@@ -7,7 +7,8 @@ import pytest
 from mis_app.analysis.job import Job
 from mis_app.demo import operator, samples
 from mis_app.errors import InputError
-from mis_app.library import lots, models
+from mis_app.library import lots, models, ties
+from mis_app.library.standards import keep_as_standard
 from mis_app.progress import unreported
 from mis_app.records.booth import WhiteTile
 from mis_app.records.causes import Why
@@ -201,3 +202,35 @@ def test_a_setup_makes_good_no_failure_that_came_after_its_steps(setup, tmp_path
         assert "Verify the model" in str(station.ready(unreported)[1])
         run_until(verifying(daily, station.calibration().training.id)).finish()
         assert withheld(station) is None
+
+
+def test_a_lot_is_marked_for_a_later_placement_and_an_earlier_sweep_is_not(daily, station):
+    workspace, (early, job) = station.workspace, swept(station)
+    placed, placed_late, clean = (saved(station, early, job) for _ in range(3))
+    run_until(daily).finish()
+    doubted, _ = swept(station)
+    lots.add_placement(workspace, placed.id, doubted, job)
+    fail_the_white_tile(Standardising(daily.installation, station))
+    store = workspace.measurements
+    assert marks(store.load(store.superseded_by(placed.id))) == 1
+    assert marks(lots.add_placement(workspace, placed_late.id, doubted, job)) == 1
+    assert store.superseded_by(clean.id) is None
+    assert keep_as_standard(workspace, "Vouched for", clean.patches, early, job).id
+
+
+def test_a_marked_lot_teaches_nothing_and_its_cube_gets_no_verdict(daily, station, mis, tmp_path):
+    workspace, (capture, job) = station.workspace, swept(station)
+    lot = saved(station, capture, job)
+    keep_as_standard(workspace, "Card", lot.patches, lot, lot)
+    fail_the_white_tile(daily)
+    marked = workspace.measurements.load(workspace.measurements.superseded_by(lot.id))
+    for source in (marked, lot, capture):
+        with pytest.raises(InputError, match=r"cannot be a standard.*a failed one"):
+            keep_as_standard(workspace, "New", lot.patches, source, replace(job, override="Rush"))
+    with pytest.raises(InputError, match=r"cannot teach.*a failed one"):
+        ties.trusted_swatches(marked)
+    here = "--workspace", workspace.folder
+    for result, path in ((marked, tmp_path / "marked.hdr"), (lot, tmp_path / "earlier.tif")):
+        assert mis("export", result.id, "-o", path, *here).status == 0
+        again = mis("measure", "--from", path, "--standard", "Card", "--json", *here).json
+        assert again["verdict"] is None and "a failed one" in again["withheld"]
