@@ -95,7 +95,7 @@ class ProfileDialog(QDialog):
             return count, profiles.learn(workspace, ids) if count >= FEWEST_COLOURS else None
 
         # A set that cannot teach yet may do so with more swatches, so a usable lot stays in it.
-        if result.was_judged and not result.withheld:
+        if result.was_judged and not (result.withheld or result.mark):
             self._result_ids = ids
         self._learned = None
         self.save.setEnabled(False)
