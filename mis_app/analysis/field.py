@@ -33,6 +33,8 @@ MARGIN_PX = 3
 # light scatters onto it, and a thick sample shades it.
 _ALIKE, _GLOW, _SHADOW = 0.12, 0.03, 0.4
 _BESIDE_PX = 7
+_OVERSHOOT = 0.01
+"""The share of a sample's light that the flare's correction may take off the ground beside it."""
 _EMPTY = (
     "The booth looks empty. Put the sample in and measure again. If the sample looks just like "
     "the floor, draw a region on it."
@@ -111,7 +113,8 @@ class Field:
     def ground(self, seeds: Mask, tones: Pixels | Floats, *, from_border: bool = False) -> Mask:
         """The seeds, and whatever of these tones joins them, right up to the sample's edge."""
         seen, bare = light_of(self.tones), light_of(tones)
-        change, glow = seen - bare, _GLOW * cv2.dilate(seen, _square(6)).reshape(seen.shape)
+        change, nearby = seen - bare, cv2.dilate(seen, _square(6)).reshape(seen.shape)
+        glow, overshoot = _GLOW * nearby, _OVERSHOOT * nearby
         alike = over_channels(
             np.minimum, (change < _ALIKE * bare + glow) & (change > -_ALIKE * bare)
         )
@@ -122,9 +125,11 @@ class Field:
         joined = np.isin(
             parts, np.setdiff1d([*np.unique(parts[seeds]), *border * from_border], [0])
         )
-        shaded = over_channels(np.minimum, (change < 0) & (change > -_SHADOW * bare))
-        tint = self.tones - tones
-        shaded &= over_channels(np.maximum, tint) - over_channels(np.minimum, tint) < _ALIKE
+        shaded = over_channels(np.minimum, (change < glow) & (change + overshoot > -_SHADOW * bare))
+        # A shadow is grey, but for the sample's own light in it, of which too much may be taken.
+        level = np.exp(self.tones)
+        least, most = (np.log((level + off).clip(1e-4)) - tones for off in (-glow, overshoot))
+        shaded &= over_channels(np.maximum, least) - over_channels(np.minimum, most) < _ALIKE
         return np.asarray(joined | (shaded & free & _widened(joined, _BESIDE_PX)))
 
     def _is_like(self, zone: Zone, seeds: Mask, alike: Mask) -> bool:
