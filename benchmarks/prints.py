@@ -1,6 +1,5 @@
 """Prints and yarn through the simulated booth, against the same dyes measured as solid swatches."""
 
-import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +16,6 @@ from mis_app.cli.options import DEMO_BINNING
 from mis_app.demo import samples
 from mis_app.demo.booth import demo_booth
 from mis_app.demo.station import DemoStation
-from mis_app.errors import RefusedError
 from mis_app.formats.spectra import read_spectra
 from mis_app.progress import unreported
 from mis_app.records.causes import Why
@@ -86,11 +84,7 @@ def _measure(
 ) -> Evaluation:
     station.place(scene)
     job = Job(references=references, recipe=Recipe(kind=kind, backing=backing))
-    try:
-        return station.capture(unreported).evaluate(job)
-    except RefusedError as refusal:
-        print(f"Refused, and measured again: {refusal}", file=sys.stderr)
-        return station.capture(unreported).evaluate(job)
+    return station.capture(unreported).evaluate(job)
 
 
 def _errors(evaluation: Evaluation, solids: Spectra) -> dict[str, Any]:

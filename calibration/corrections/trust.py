@@ -25,6 +25,8 @@ _HARMLESS_CMC = 0.15
 _CMC_PER_NM = 2.0
 """What a light grey moves at most, if 1 nm of its spectrum is missing."""
 _LAMP_FADE_PER_FRAME = 0.03
+_SPEAKS_AGAINST = 2.0
+"""In standard deviations."""
 
 
 class SweepFault(Enum):
@@ -160,8 +162,13 @@ class SweepJudge:
         apart = prints[None] - prints[bands][:, None]
         # A wheel that has lost steps may stop half way to the next filter.
         candidates = np.concatenate([apart, apart / 2], axis=1)
-        others = (((seen[:, None] - candidates) / noise[:, None]) ** 2).sum(axis=2).min(axis=1)
-        own = (seen / noise) ** 2
+        misfits, own = ((seen[:, None] - candidates) / noise[:, None]) ** 2, (seen / noise) ** 2
+        # Distant bands seldom have neighbouring slots, and so many half ways would fit any knock.
+        # So these do not count against the light and the strip's length, which no knock changes.
+        distant = np.abs(np.subtract.outer(bands, range(len(prints)))) > 1
+        knocked = (misfits - own[:, None])[..., [0, 3]].sum(axis=2) > _SPEAKS_AGAINST**2
+        misfits[np.c_[np.zeros_like(distant), distant] & knocked] = np.inf
+        others = misfits.sum(axis=2).min(axis=1)
         impostors = (own.sum(axis=1) - others > DEVIATIONS**2 - 5) & (others < DEVIATIONS**2)
         return impostors | self._swapped_twins(readings, seen, noise), own[:, 1:].sum(axis=1) > 16
 
