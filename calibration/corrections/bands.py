@@ -10,16 +10,19 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from calibration.arrays import Counts, Floats, Mask, Pixels
-from calibration.corrections.blocks import despeckled
+from calibration.corrections.blocks import block_size_px, despeckled
 from calibration.corrections.radiometry import Light, Radiometer
 from calibration.corrections.registration import Registration
 from calibration.corrections.white import FLAT_STEP, White, strip_outline
 from calibration.pixels.mapped import put_away
 from calibration.pixels.row_blocks import for_row_blocks
+from calibration.pixels.shrinking import reduced
 
 _STILL_FOR_0_1_0_PX = 0.3
 _GHOST_SHAKE = 0.04
 """Of a ghost's strength: what the edge of a white one adds if it moves by a tenth of its blur."""
+_SPECK_BLOCKS = 3
+"""The length of a speck of dust with its blur: 2 mm, on a field of 100 mm."""
 
 
 def smoothed(values: Floats, centres_nm: Floats, degree: int) -> Floats:
@@ -27,6 +30,23 @@ def smoothed(values: Floats, centres_nm: Floats, degree: int) -> Floats:
     if not degree:
         return np.full(len(values), values.mean())
     return np.asarray(Polynomial.fit(centres_nm, values, degree)(centres_nm))
+
+
+def detail_size_px(shape: tuple[int, ...]) -> int:
+    return max(1, block_size_px(shape) // 4)
+
+
+def strip_range(blocks: Pixels) -> float:
+    """From the strip's darkest part to its lightest. Specks of dust do not move its median.
+
+    The strip is only a few blocks wide, so a speck is told by its length. Whatever crosses the
+    whole strip counts, even if it is as short.
+    """
+    lines = blocks.T if len(blocks) > blocks.shape[1] else blocks
+    steps = range(-_SPECK_BLOCKS, _SPECK_BLOCKS + 1)
+    along = np.median([np.roll(lines, step, axis=1) for step in steps], axis=0)
+    kept = despeckled(np.clip(along, lines.min(axis=0), lines.max(axis=0)))
+    return float(np.ptp(np.percentile(kept, [3, 97])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +67,8 @@ class BandReading:
     fill: float
     """The sample area's mean reflectance, as a fraction of the white board's."""
     clipped: Mask | None
+    detail: Pixels | None = None
+    """Like the thumbnail, but with its flare, and fine enough for stripes to make no moiré."""
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
@@ -109,13 +131,16 @@ class BandCorrector:
         level -= min(veil / float(np.median(white.blocks[strip])), 0.05 * level)
         board = level * float(white.blocks[sample].mean())
         outline = strip_outline(light, self.white.strip)
+        # Before the frame is developed, which changes its pixels.
+        detail = reduced(light.pixels, detail_size_px(light.pixels.shape))
+        detail = (detail[self.white.sample_area.slices(detail.shape)] - veil) / board
         if out is not None:
             self._develop(band, light, level, veil, self._shake_px(band, outline[:2]), out)
         length = white.strip_length_px
         return BandReading(
             band=band,
             light=level * white.exposure_s / exposure_s,
-            strip_unevenness=float(np.ptp(np.percentile(despeckled(on_strip), [3, 97]))) / level,
+            strip_unevenness=strip_range(on_strip) / level,
             strip_growth=outline[2] / white.strip_outline[2] - 1,
             strip_stretch=float(np.log(outline[3] / length)) if length else 0.0,
             strip_shift_px=outline[:2] - white.strip_outline[:2],
@@ -124,6 +149,7 @@ class BandCorrector:
             thumbnail=(light.blocks[sample] - veil) / board,
             fill=(float(light.blocks[sample].mean()) - veil) / board,
             clipped=light.clipped,
+            detail=detail,
         )
 
     def false_veils(self, readings: Sequence[BandReading], centres_nm: Floats) -> Floats:

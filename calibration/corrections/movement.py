@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from calibration.arrays import Floats, Pixels
-from calibration.corrections.bands import BandReading
+from calibration.corrections.bands import BandReading, detail_size_px
 from calibration.corrections.blocks import block_size_px
 from calibration.corrections.white import WhiteBand
 
@@ -17,6 +17,8 @@ _SMOOTHING = 1.5
 _WIDE_BLOCKS = 15
 _UNSEEN_CHANGE = 0.003
 """Of the light at one place. It is worth about 0.06 CMC(2:1)."""
+_MOST_UNMATCHED = 0.25
+"""Of the variance of the detail. Cloth stretches, so no one shift matches all of it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,59 @@ class Movement:
 def movement_between(
     before: BandReading, after: BandReading, white: WhiteBand, light_noise: float
 ) -> Movement:
+    """Fine stripes beat against the blocks, and their moiré moves much further than they do.
+
+    So a sample that seems to have gone too far is cleared if it lay still both without the moiré
+    and stripe by stripe.
+    """
     first, second = (cv2.GaussianBlur(r.thumbnail, (0, 0), _SMOOTHING) for r in (before, after))
+    found = _compare(first, second, before, after, white, light_noise)
+    if not _is_too_far(found.creep_px, white) or before.detail is None or after.detail is None:
+        return found
+    details, size_px = (before.detail, after.detail), detail_size_px(white.flat.shape)
+    reach = _SMOOTHING * block_size_px(white.flat.shape) / size_px
+    smooth = (cv2.resize(cv2.GaussianBlur(d, (0, 0), reach), first.shape[::-1]) for d in details)
+    # Stripes come and go at the picture's edge.
+    true_first, true_second = (each[3:-3, 3:-3] for each in smooth)
+    if _compare(true_first, true_second, before, after, white, light_noise).changed:
+        return found
+    shake_px = after.strip_shift_px - before.strip_shift_px
+    if (shift := _matching_shift(*details, shake_px / size_px)) is None:
+        return found
+    creep_px = shift * size_px - shake_px
+    return Movement(creep_px, _is_too_far(creep_px, white))
+
+
+def _is_too_far(creep_px: Floats, white: WhiteBand) -> bool:
+    return bool(np.hypot(*creep_px) > MOST_CREEP * white.flat.shape[1])
+
+
+def _matching_shift(before: Pixels, after: Pixels, shift: Floats) -> Floats | None:
+    """The nearest to this shift that lays one picture on the other, if any does."""
+    inner = np.s_[8:-8, 8:-8]
+    first, second = (
+        np.asarray(cv2.GaussianBlur(e, (0, 0), 1), np.float32) for e in (before, after)
+    )
+    slopes = np.array([slope[inner].ravel() for slope in np.gradient(first)[::-1]])
+    normal = slopes @ slopes.T
+    # Nothing shows a shift along stripes, so none is assumed.
+    normal += 0.02 * np.trace(normal) * np.eye(2)
+    for _ in range(6):
+        undo_creep(moved := second.copy(), shift)
+        left = (moved - first)[inner].ravel()
+        shift = shift - np.linalg.solve(normal, slopes @ left)
+    return shift if left.var() < _MOST_UNMATCHED * first[inner].var() else None
+
+
+def _compare(
+    first: cv2.typing.MatLike,
+    second: cv2.typing.MatLike,
+    before: BandReading,
+    after: BandReading,
+    white: WhiteBand,
+    light_noise: float,
+) -> Movement:
+    """From smoothed pictures of the two readings, in blocks."""
     # What lies beyond the sample area reaches its margin.
     inner = np.s_[2:-2, 2:-2]
     down, across = (slope[inner] for slope in np.gradient((first + second) / 2))
@@ -58,8 +112,7 @@ def movement_between(
     wide = (_WIDE_BLOCKS, _WIDE_BLOCKS)
     areas = np.abs(cv2.blur(left, wide)) > cv2.blur(widely, wide)
     creep_px = creep * block_px
-    too_far = np.hypot(*creep_px) > MOST_CREEP * white.flat.shape[1]
-    return Movement(creep_px, bool(too_far or (spots | areas).mean() > 0.001))
+    return Movement(creep_px, _is_too_far(creep_px, white) or bool((spots | areas).mean() > 0.001))
 
 
 def undo_creep(band: Pixels, creep_px: Floats) -> None:

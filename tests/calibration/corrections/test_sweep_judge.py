@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from calibration.corrections.bands import BandReading
+from calibration.corrections.bands import BandReading, strip_range
 from calibration.corrections.blocks import Box
 from calibration.corrections.noise import BoothNoise
 from calibration.corrections.trust import SweepFault, SweepJudge
@@ -93,3 +93,39 @@ def test_a_swap_of_filters_that_the_strip_cannot_tell_apart_shows_in_the_sample(
     for seen, found in ((ORDER, None), (swapped, wrong), (stuck, wrong)):
         readings = zip(sweep(judge, seen=seen), pictures[seen], strict=True)
         assert fault(judge, [replace(r, thumbnail=picture) for r, picture in readings]) is found
+
+
+@pytest.mark.parametrize(
+    ("other", "light", "found"),
+    [(12, 1.0, None), (12, 1.012, SweepFault.WRONG_FILTER), (2, 1.0, SweepFault.WRONG_FILTER)],
+    ids=["a knock", "half its light too", "the next filter"],
+)
+def test_a_knock_is_not_a_wheel_half_way_to_a_distant_filter(other, light, found):
+    judge = judge_of(0.004, 0.12)
+    bands = list(judge.white.bands)
+    outline = bands[1].strip_outline + np.array([0, 2, 0, 0])
+    bands[other] = replace(bands[1], exposure_s=bands[1].exposure_s / 1.024, strip_outline=outline)
+    judge = replace(judge, white=replace(judge.white, bands=tuple(bands)))
+    still = {"strip_shift_px": np.zeros(2), "strip_stretch": 0.0, "light": 1.0}
+    readings = [replace(reading, **still) for reading in sweep(judge)]
+    readings[9] = replace(readings[9], strip_shift_px=np.array([0, 1.0]), light=light)
+    assert fault(judge, readings) is found
+
+
+@pytest.mark.parametrize("upright", [True, False])
+@pytest.mark.parametrize(
+    ("places", "counts"),
+    [
+        ([np.s_[1:, 3:5], np.s_[:2, 18:21], np.s_[:2, 35:37], np.s_[:2, 40:]], False),
+        ([np.s_[:, 20:22]], True),
+        ([np.s_[:, :2]], True),
+        ([np.s_[0, 10:18]], True),
+        ([np.s_[1:, 10:15]], True),
+    ],
+    ids=["specks", "a thread across", "an end", "a side", "a smudge"],
+)
+def test_only_more_than_dust_makes_the_strip_uneven(places, counts, upright):
+    strip = np.ones((3, 41), np.float32)
+    for place in places:
+        strip[place] = 0.9
+    assert strip_range(strip.T if upright else strip) == pytest.approx(0.1 * counts)
