@@ -1,6 +1,6 @@
 """Whether the sample lay still between two frames of one band."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -17,6 +17,8 @@ _SMOOTHING = 1.5
 _WIDE_BLOCKS = 15
 _UNSEEN_CHANGE = 0.003
 """Of the light at one place. It is worth about 0.06 CMC(2:1)."""
+_LIKE_DETAIL = 0.1
+"""RMS, of the mean light. It is more than noise, or than a weave that creeps."""
 _MOST_UNMATCHED = 0.25
 """Of the variance of the detail. Cloth stretches, so no one shift matches all of it."""
 
@@ -32,25 +34,28 @@ class Movement:
 def movement_between(
     before: BandReading, after: BandReading, white: WhiteBand, light_noise: float
 ) -> Movement:
-    """Fine stripes beat against the blocks, and their moiré moves much further than they do.
+    """Fine stripes vanish in the blocks, or make a moiré that moves much further than they do.
 
-    So a sample that seems to have gone too far is cleared if it lay still both without the moiré
-    and stripe by stripe.
+    So they are also compared stripe by stripe. That clears a sample that only seems to have gone
+    too far, if it lay still without the moiré too.
     """
     first, second = (cv2.GaussianBlur(r.thumbnail, (0, 0), _SMOOTHING) for r in (before, after))
     found = _compare(first, second, before, after, white, light_noise)
-    if not _is_too_far(found.creep_px, white) or before.detail is None or after.detail is None:
+    if before.detail is None or after.detail is None:
         return found
     details, size_px = (before.detail, after.detail), detail_size_px(white.flat.shape)
-    reach = _SMOOTHING * block_size_px(white.flat.shape) / size_px
-    smooth = (cv2.resize(cv2.GaussianBlur(d, (0, 0), reach), first.shape[::-1]) for d in details)
-    # Stripes come and go at the picture's edge.
-    true_first, true_second = (each[3:-3, 3:-3] for each in smooth)
-    if _compare(true_first, true_second, before, after, white, light_noise).changed:
+    if _is_too_far(found.creep_px, white):
+        reach = _SMOOTHING * block_size_px(white.flat.shape) / size_px
+        smooth = (cv2.GaussianBlur(each, (0, 0), reach) for each in details)
+        # Stripes come and go at the picture's edge.
+        true_first, true_second = (cv2.resize(e, first.shape[::-1])[3:-3, 3:-3] for e in smooth)
+        if _compare(true_first, true_second, before, after, white, light_noise).changed:
+            return found
+    elif found.changed or np.std(after.detail - before.detail) < _LIKE_DETAIL * first.mean():
         return found
     shake_px = after.strip_shift_px - before.strip_shift_px
     if (shift := _matching_shift(*details, shake_px / size_px)) is None:
-        return found
+        return replace(found, changed=True)
     creep_px = shift * size_px - shake_px
     return Movement(creep_px, _is_too_far(creep_px, white))
 

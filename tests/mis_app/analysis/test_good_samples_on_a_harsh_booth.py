@@ -61,7 +61,7 @@ def test_an_optical_whites_blurred_edge_is_not_uneven_but_a_dull_hem_is(harsh):
     assert unevenness(harsh, Hemmed(hem_mm=3)) > 2
 
 
-@pytest.mark.parametrize(("period_mm", "turn_deg"), [(0.6, 80), (0.75, 5), (0.8, 12)])
+@pytest.mark.parametrize(("period_mm", "turn_deg"), [(0.6, 80), (0.75, 5), (0.8, 12), (1.1, 40)])
 def test_the_moire_of_fine_stripes_is_no_movement_and_hides_none(harsh, period_mm, turn_deg):
     stripes = Stripes(period_mm=period_mm, pose=scenes.Pose(turn_deg=turn_deg))
     harsh.place(stripes)
