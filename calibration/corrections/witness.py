@@ -19,7 +19,7 @@ _LARGEST_SHIFT_NM = 8.0
 # Stray light and leaks only add to what the booth sees. A thick tile lowers its scale, and a glossy
 # one raises it.
 _SOUND_LEVELS = np.array([(0.004, 0.0005), (0.05, 0.04), (0.005, 0.005)])
-_FEWEST_SWATCHES = 8
+_FEWEST_SWATCHES = 4
 
 
 @dataclass(frozen=True)
@@ -77,24 +77,30 @@ def wavelength_shift(
 def level_gap(responses: Floats, reflectance: Floats, centres_nm: Floats) -> LevelGap:
     """No gap is found where the swatches or the bands are too few to tell."""
     inner = (centres_nm > WAVELENGTHS_NM[1]) & (centres_nm < WAVELENGTHS_NM[-2])
-    if np.count_nonzero(inner) < _FEWEST_BANDS or len(responses) < _FEWEST_SWATCHES:
+    if len(set(centres_nm[inner])) < 2 or len(responses) < _FEWEST_SWATCHES:
         return LevelGap()
     fits, doubts = [], []
     for seen, centre_nm in zip(responses.T[inner], centres_nm[inner], strict=True):
         value, slope, bend = (_resampled(reflectance, centre_nm, n) for n in range(3))
         # Errors grow with the light. The last two terms take up the filter's centre and width.
         weights = 1 / (value.clip(0) + 0.05)
-        terms = np.c_[np.ones(len(seen)), value, slope, bend] * weights[:, None]
+        terms = np.c_[np.ones(len(seen)), value, slope, bend][:, : len(seen) - 2] * weights[:, None]
         inverse, gaps = np.linalg.pinv(terms), (value - seen) * weights
         fits.append((inverse @ gaps)[:2])
         variance = np.sum((gaps - terms @ inverse @ gaps) ** 2) / (len(seen) - terms.shape[1])
         doubts.append(np.sqrt(variance * np.sum(inverse[:2] ** 2, axis=1)))
     offsets, gains = np.transpose(fits)
-    tilt = np.polyfit((centres_nm[inner] - WAVELENGTHS_NM.mean()) / 150, gains, 1)[0]
+    # A band in which all the swatches are alike says little of its gain.
+    redness, trust = (
+        (centres_nm[inner] - WAVELENGTHS_NM.mean()) / 150,
+        1 / (1e-9 + np.array(doubts)),
+    )
+    (tilt, _), covariance = np.polyfit(redness, gains, 1, w=trust[:, 1], cov="unscaled")
     found = np.array([np.median(offsets), np.median(gains), tilt])
     sound = np.where(found < 0, *_SOUND_LEVELS.T)
     # A swatch errs alike in all bands, so that more bands do not narrow this.
-    explained = np.hypot(sound, 2 * np.median(doubts, axis=0)[[0, 1, 1]])
+    doubt = np.append(np.median(doubts, axis=0), np.sqrt(covariance[0, 0] * len(gains)))
+    explained = np.hypot(sound, 2 * doubt)
     return LevelGap(*(np.sign(found) * np.sqrt((found**2 - explained**2).clip(0))).tolist())
 
 

@@ -32,7 +32,7 @@ from calibration.segmentation.palette import (
 from calibration.segmentation.tones import ToneImage, to_tones, tones_to_lab
 
 MARGIN_MM = 0.5
-_LEAST_AREA, _RARE_SHARE = 0.0005, 0.02
+_LEAST_AREA, _RARE_SHARE = 0.0005, 0.1
 # A line with less of a core than this is all edge, and is read from the whole of it.
 _LEAST_CORE_SHARE = 0.02
 # A lens blurs by about a pixel; nearer than this to an edge, a light neighbour shows in a dark.
@@ -125,16 +125,13 @@ def _colours_in(image: ToneImage) -> tuple[Floats, Floats, Floats, Floats]:
     hairlines, their_shares = find_hairlines(image, samples, centres)
     centres, shares = np.vstack([centres, hairlines]), np.append(shares, their_shares)
     centres, shares = centres[:MOST_PEAKS], shares[:MOST_PEAKS]
-    # A line can be flat enough to make a peak, and still too narrow to keep any area.
+    # A line can be flat enough to make a peak, and still too narrow to be labelled whole.
     if (is_rare := shares < _RARE_SHARE).any() and not is_rare.all():
         lines = find_hairlines(image, samples, centres[~is_rare])[0]
         is_line = is_rare & (distances(centres, lines) < 2 * _SAME_COLOUR).any(axis=1)
         # One that makes two peaks gets its area when the lesser is dropped.
         is_line &= (distances(centres, centres[is_rare]) < _FURTHEST_SHIFT).sum(axis=1) == 1
-        if is_line.any():
-            labels = label_pixels(image, samples, centres, np.arange(len(centres)), hairlines)[0]
-            area_shares = _areas(labels)[: len(centres)] / np.count_nonzero(image.wanted)
-            hairlines = np.vstack([hairlines, centres[is_line & (area_shares < shares)]])
+        hairlines = np.vstack([hairlines, centres[is_line]])
     return samples, centres, shares, hairlines
 
 

@@ -12,7 +12,7 @@ from mis_app.acquisition.instrument import Instrument
 from mis_app.errors import InputError, option_hint
 from mis_app.formats.booth_file import write_booth
 from mis_app.records.booth import Booth
-from mis_app.records.calibration import Repeatability
+from mis_app.records.calibration import Repeatability, Training
 from mis_app.records.spectra import Spectra
 from mis_app.station import Station
 from mis_app.wizard.booth_form import NO_TILE
@@ -224,13 +224,25 @@ class FullSetup(Wizard):
         store = self.installation.workspace.calibrations
         setup, daily, training = finished_records(context)
         test = Repeatability(identity=setup.identity, delta_e=needed(context.draft.repeatability))
+        key, training = self.installation.key(self.booth), self._dated(training, "verification")
+        if "verification" not in self.outcomes:
+            # A failure that these cards have made good stays so.
+            assert isinstance(training, Training)
+            earlier = (store.load(Training, each) for each, _ in store.history(key, Training))
+            verified = (
+                store.taken_after(Training, each.id)
+                for each in earlier
+                if training.has_only_cards_of(each.record)
+                and each.record.has_only_cards_of(training)
+            )
+            training = training.model_copy(update={"taken_after": max(verified, default=0)})
         ids = store.add(
-            self.installation.key(self.booth),
+            key,
             self._dated(test, "repeatability"),
             setup,
             # A setup's green tile is a first reading and cannot fail: only all of it is a check.
             self._dated(daily, self.steps[0].key),
-            self._dated(training, "verification"),
+            training,
             model=context.model,
             in_force=False,
         )

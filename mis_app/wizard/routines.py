@@ -197,6 +197,22 @@ class Verifying(_Routine):
         start.cards = {trained.name: trained for trained in self._training.cards}
         super().__init__(installation, station, calibration, [verification_step(*card)], start)
         self.model, self._model_id = model, model_id
+        self._doubt_id, self._doubted_references = 0, set[int]()
+
+    def _record_failure(self, step: Step, outcome: Outcome) -> None:
+        super()._record_failure(step, outcome)
+        if outcome.finding.casts_doubt:
+            self._doubt_id = self._own_failure_id
+            self._doubted_references |= set(needed(outcome.finding.sighting).kept)
+
+    def unfinished(self) -> str | None:
+        if reason := super().unfinished():
+            return reason
+        outcome = self.outcomes["verification"]
+        left_out = self._doubted_references - set(needed(outcome.finding.sighting).kept)
+        if left_out and outcome.taken_after < self._doubt_id:
+            return "Swatches were left out after the card had failed. Measure the card again."
+        return None
 
     def _save(self, context: StepContext) -> None:
         now = identify(self.station.booth, context.instrument.connect())

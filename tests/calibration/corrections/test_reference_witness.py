@@ -38,6 +38,12 @@ def test_references_that_are_too_light_too_dark_or_tilted_are_found(gap):
     assert level_gap(responses(0), references, CENTRES_NM) == pytest.approx(gap, 0.2, 0.001)
 
 
+@pytest.mark.parametrize(("swatches", "bands"), [(6, np.s_[:]), (72, [0, 4, 8, 11, 15])])
+def test_gloss_shows_on_a_small_card_and_in_few_bands(swatches, bands):
+    gap = level_gap(responses(0)[:swatches, bands], DYES[:swatches] + 0.04, CENTRES_NM[bands])
+    assert gap.offset == pytest.approx(0.04, abs=0.01)
+
+
 def test_pale_swatches_in_uneven_light_feign_no_gloss():
     pale = 0.6 + 0.3 * DYES[:12]
     for seed in range(20):

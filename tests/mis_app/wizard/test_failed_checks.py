@@ -161,6 +161,20 @@ def test_models_from_the_same_cards_stay_in_doubt_until_one_is_verified(daily, s
     assert withheld(station) is Why.CHECK_FAILED
 
 
+def test_leaving_swatches_out_of_a_failed_card_takes_a_new_sweep(daily, station):
+    model_id = station.calibration().training.id
+    failed = fail(verifying(daily, model_id), card_steps, "VERIFICATION_LIMIT")
+    (step,) = failed.steps
+    fewer = [None, *failed.outcomes[step.key].finding.sighting.order[1:]]
+    assert failed.pair(step, fewer).passed
+    with pytest.raises(InputError, match="Measure the card again"):
+        failed.finish()
+    failed.run(step)
+    assert failed.pair(step, fewer).passed
+    failed.finish()
+    assert withheld(station) is None
+
+
 def test_a_model_that_learned_from_another_card_is_another(station):
     training = station.calibration().training.record
     more = training.model_copy(update={"cards": (*training.cards, training.verification)})
