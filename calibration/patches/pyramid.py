@@ -9,7 +9,8 @@ from calibration.arrays import Floats, Pixels
 from calibration.pixels.thumbnail import thumbnail
 
 # Leaves a dozen pixels to each of 1,300 swatches.
-_WORKING_SIDE_PX = 600
+_WORKING_SIDE_PX = 540
+_LEAST_SIDE_PX = 450
 _LEVELS = 4
 _CHANNELS = 4
 # Added before the logarithm, as a share of the channel's mean, so that noise in blacks stays small.
@@ -44,7 +45,7 @@ def build_pyramid(bands: Pixels) -> list[Level]:
     small = np.asarray(thumbnail(bands, factor, _CHANNELS))
     small[~((small > 0) & (small < np.inf))] = 0
     step_px = float(factor)
-    if max(small.shape) < 0.75 * _WORKING_SIDE_PX:
+    if max(small.shape) < _LEAST_SIDE_PX:
         small, step_px = _resized(small, 2), step_px / 2
     pedestals = _PEDESTAL * np.array(cv2.mean(small)[: small.shape[2]], np.float32) + 1e-12
     levels = []

@@ -18,7 +18,7 @@ from calibration.errors import DataError
 from calibration.pixels.regions import UNLABELLED, Labels, Region
 from calibration.pixels.thumbnail import over_channels
 from mis_app.analysis.evenness import Extents
-from mis_app.analysis.floor import Floor, Surface, light_of, reduction, tones_of
+from mis_app.analysis.floor import PEDESTAL, Floor, Surface, light_of, reduction, tones_of
 from mis_app.analysis.reconstruction import interpolation
 from mis_app.records.coverage import FieldCoverage
 from mis_app.records.judgement import Lab
@@ -113,10 +113,10 @@ class Field:
     def ground(self, seeds: Mask, tones: Pixels | Floats, *, from_border: bool = False) -> Mask:
         """The seeds, and whatever of these tones joins them, right up to the sample's edge."""
         seen, bare = light_of(self.tones), light_of(tones)
-        change, nearby = seen - bare, cv2.dilate(seen, _square(6)).reshape(seen.shape)
-        glow, overshoot = _GLOW * nearby, _OVERSHOOT * nearby
+        nearby = np.asarray(cv2.dilate(seen, _square(6)), np.float32).reshape(seen.shape)
+        change = seen - bare
         alike = over_channels(
-            np.minimum, (change < _ALIKE * bare + glow) & (change > -_ALIKE * bare)
+            np.minimum, (change < _ALIKE * bare + _GLOW * nearby) & (change > -_ALIKE * bare)
         )
         others = [z for z in self.zones if not self._is_like(z, seeds, alike)]
         free = ~self.pixels_of(others)
@@ -125,12 +125,10 @@ class Field:
         joined = np.isin(
             parts, np.setdiff1d([*np.unique(parts[seeds]), *border * from_border], [0])
         )
-        shaded = over_channels(np.minimum, (change < glow) & (change + overshoot > -_SHADOW * bare))
-        # A shadow is grey, but for the sample's own light in it, of which too much may be taken.
-        level = np.exp(self.tones)
-        least, most = (np.log((level + off).clip(1e-4)) - tones for off in (-glow, overshoot))
-        shaded &= over_channels(np.maximum, least) - over_channels(np.minimum, most) < _ALIKE
-        return np.asarray(joined | (shaded & free & _widened(joined, _BESIDE_PX)))
+        beside = np.nonzero(free & _widened(joined, _BESIDE_PX) & ~joined)
+        floor_light = np.broadcast_to(bare, seen.shape)
+        joined[beside] = _is_shadow(seen[beside], floor_light[beside], nearby[beside])
+        return joined
 
     def _is_like(self, zone: Zone, seeds: Mask, alike: Mask) -> bool:
         """A zone in the open was told by its texture too. One that is shut in, only by its tone."""
@@ -247,6 +245,17 @@ class Field:
         backing = np.zeros(self.shape, bool) if left_out is None else left_out & ~self.floor
         booth, declared = (PixelMask.of(self.rows, self.columns, m) for m in (self.floor, backing))
         return FieldCoverage(step_px=self._factor, booth=booth, backing=declared)
+
+
+def _is_shadow(seen: Pixels, bare: Pixels, nearby: Pixels) -> Mask:
+    """Of pixels x channels. `nearby` is the brightest light beside each."""
+    change, glow, overshoot = seen - bare, _GLOW * nearby, _OVERSHOOT * nearby
+    darker = ((change < glow) & (change + overshoot > -_SHADOW * bare)).all(axis=1)
+    # A shadow is grey, but for the sample's own light in it, of which too much may be taken.
+    least, most = (
+        np.log((seen + PEDESTAL + off).clip(1e-4) / (bare + PEDESTAL)) for off in (-glow, overshoot)
+    )
+    return np.asarray(darker & (least.max(axis=1) - most.min(axis=1) < _ALIKE))
 
 
 def _square(reach_px: int) -> NDArray[np.uint8]:

@@ -11,7 +11,7 @@ NEUTRAL_SPAN = 0.25
 _PX_PER_MM = 3.0
 _CHANNELS = 4
 # Tones are logarithms, so that a step counts alike in lights and darks.
-_PEDESTAL = 0.01
+PEDESTAL = 0.01
 # About 2.5 L* on a dark floor, for dust and wear. To refuse a sample is the safer mistake.
 _WORN = 0.15
 _ALIKE = 0.05
@@ -26,11 +26,11 @@ def reduction(image: SpectralImage) -> int:
 def tones_of(bands: Pixels, factor: int) -> Pixels:
     """Rows x columns x a few channels."""
     small = thumbnail(bands, factor, _CHANNELS)
-    return np.asarray(np.log(np.maximum(small, 0) + np.float32(_PEDESTAL)), np.float32)
+    return np.asarray(np.log(np.maximum(small, 0) + np.float32(PEDESTAL)), np.float32)
 
 
 def light_of(tones: Pixels | Floats) -> Pixels:
-    return np.asarray(np.exp(tones) - _PEDESTAL, np.float32)
+    return np.asarray(np.exp(tones) - PEDESTAL, np.float32)
 
 
 def floor_picture(empty_booth: SpectralImage) -> Pixels:
