@@ -115,6 +115,8 @@ class BandCorrector:
         exposure_s: float,
         dark_drift_counts: float,
         out: Pixels | None,
+        *,
+        with_detail: bool = False,
     ) -> BandReading:
         """With no `out`, the frame is only read."""
         white = self.white.bands[band]
@@ -131,9 +133,11 @@ class BandCorrector:
         level -= min(veil / float(np.median(white.blocks[strip])), 0.05 * level)
         board = level * float(white.blocks[sample].mean())
         outline = strip_outline(light, self.white.strip)
+        detail = None
         # Before the frame is developed, which changes its pixels.
-        detail = reduced(light.pixels, detail_size_px(light.pixels.shape))
-        detail = (detail[self.white.sample_area.slices(detail.shape)] - veil) / board
+        if with_detail:
+            small = reduced(light.pixels, detail_size_px(light.pixels.shape))
+            detail = (small[self.white.sample_area.slices(small.shape)] - veil) / board
         if out is not None:
             self._develop(band, light, level, veil, self._shake_px(band, outline[:2]), out)
         length = white.strip_length_px

@@ -73,6 +73,7 @@ class BandStack:
         self.readings: dict[int, BandReading] = {}
         """Of the frames that the pixels come from, oldest first."""
         self._dark_drift_counts: dict[float, float] = {}
+        self._first_band: int | None = None
 
     def add_dark(self, frame: Frame) -> None:
         radiometer = self._corrections.corrector.radiometer
@@ -89,8 +90,11 @@ class BandStack:
         by_exposure = np.array(sorted(self._dark_drift_counts.items()) or [(0.0, 0.0)])
         drift = float(np.interp(frame.exposure_s, by_exposure[:, 0], by_exposure[:, 1]))
         out = self.bands[band] if keep else None
+        # Only the band that a sweep repeats is worth the memory for its detail.
+        if self._first_band is None:
+            self._first_band = band
         reading = self._corrections.corrector.correct(
-            band, frame.counts, frame.exposure_s, drift, out
+            band, frame.counts, frame.exposure_s, drift, out, with_detail=band == self._first_band
         )
         if keep:
             self.readings.pop(band, None)
