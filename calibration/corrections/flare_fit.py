@@ -77,18 +77,15 @@ class _Placement:
         usable &= (away < 6) | (shadow == 0) | is_sampled
 
         floor = before[:, usable].T
-        self._added, self._usable, self._noise = (
-            placed - empty,
-            usable,
-            _NOISE * (floor + _PEDESTAL),
-        )
+        self._added, self._usable = placed - empty, usable
+        self._noise = _NOISE * (floor + _PEDESTAL)
         self._shading = floor / self._noise * shadow[usable][:, None]
         across = (np.nonzero(usable)[1] / columns).astype(np.float32)
         self._fixed = np.empty((len(floor), count, _SHARED_TERMS + 3), np.float32)
         for band, added in enumerate(self._added):
             wide = [resized(term, (rows, columns))[usable] for term in wide_spreads(added)]
             tail = _TAIL_WITH_HALOS @ [tail_spread(added)[usable], *wide[1:3]]
-            seen, level = (after - before)[band][usable], floor[:, band]
+            seen, level = (after[band] - before[band])[usable], floor[:, band]
             self._fixed[:, band] = np.c_[wide[0], *wide[2:], tail, seen, level * across, level]
 
     def normal_equations(self, shape: GhostShape, strengths: Floats) -> Floats:

@@ -91,11 +91,9 @@ def level_gap(responses: Floats, reflectance: Floats, centres_nm: Floats) -> Lev
         doubts.append(np.sqrt(variance * np.sum(inverse[:2] ** 2, axis=1)))
     offsets, gains = np.transpose(fits)
     # A band in which all the swatches are alike says little of its gain.
-    redness, trust = (
-        (centres_nm[inner] - WAVELENGTHS_NM.mean()) / 150,
-        1 / (1e-9 + np.array(doubts)),
-    )
-    (tilt, _), covariance = np.polyfit(redness, gains, 1, w=trust[:, 1], cov="unscaled")
+    trust = 1 / (1e-9 + np.array(doubts)[:, 1])
+    redness = (centres_nm[inner] - WAVELENGTHS_NM.mean()) / 150
+    (tilt, _), covariance = np.polyfit(redness, gains, 1, w=trust, cov="unscaled")
     found = np.array([np.median(offsets), np.median(gains), tilt])
     sound = np.where(found < 0, *_SOUND_LEVELS.T)
     # A swatch errs alike in all bands, so that more bands do not narrow this.

@@ -94,7 +94,7 @@ def fit_instrument(pairs: Pairs, centres_nm: Floats | None = None) -> ResponseMo
         misfits = instrument.misfits(responses, pairs.reflectances) + 1e-12
         trust = np.minimum(1, _FULL_TRUST * np.median(misfits) / misfits)
         # Relative errors, not noise alone: colour is most sensitive where a band is dark.
-        weights = trust[:, None] / noise_scale(expected) ** 4
+        weights = trust[:, None] / scales**4
         weights /= weights.sum(axis=0)
     return instrument
 

@@ -1,9 +1,8 @@
 """What its neighbours have blurred into the core of a fine line.
 
 The blur is read from the line itself, band by band, so it includes the focus on this sample and
-the registration's interpolation. The profile
-across the line is matched to a bar under a Gaussian blur or, out of focus, a disc. A lens with
-longer tails than those is corrected too little.
+the registration's interpolation. The profile across the line is matched to a bar under a Gaussian
+blur or, out of focus, a disc. A lens with longer tails than those is corrected too little.
 """
 
 import numpy as np

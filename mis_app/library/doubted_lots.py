@@ -9,7 +9,7 @@ from mis_app.errors import InputError
 from mis_app.library.new_lots import send_waiting
 from mis_app.records.calibration import Saved, Standardisation
 from mis_app.records.causes import Cause, Why
-from mis_app.records.measurement import Measurement
+from mis_app.records.measurement import Measurement, mark_among
 from mis_app.workspace.properties import read_property, write_properties
 from mis_app.workspace.workspace import Workspace
 
@@ -26,9 +26,8 @@ def with_later_failure(workspace: Workspace, result: Measurement, capture: Captu
 
 def mark_on(workspace: Workspace, source: Capture | Measurement) -> Cause | None:
     """The mark that it has, or that it was given or is due since it was read."""
-    for remark in source.remarks:
-        if remark.kind is Why.BEFORE_FAILED_CHECK:
-            return remark
+    if mark := mark_among(source.remarks):
+        return mark
     if isinstance(source, Measurement):
         store, stored_id = workspace.measurements, source.id or source.revises
         latest_id = stored_id and store.superseded_by(stored_id)

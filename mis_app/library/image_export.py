@@ -11,7 +11,7 @@ from mis_app.formats.images.cube import Cube, LazyCube
 from mis_app.formats.images.export import check_output, cube_for_export, export_bands, export_cube
 from mis_app.formats.images.pictures import Judging
 from mis_app.progress import Progress
-from mis_app.records.causes import Why
+from mis_app.records.measurement import mark_among
 from mis_app.records.patches import Patch
 from mis_app.records.tolerance import Tolerance
 
@@ -28,7 +28,7 @@ def cube_of_capture(
         return cube_for_export(files, to) if to else files.cube()
     labels = {**(files.conditions if files else {})}
     # A marked lot keeps the verdict that it had, but its frames earn no new one.
-    mark = next((each for each in capture.remarks if each.kind is Why.BEFORE_FAILED_CHECK), None)
+    mark = mark_among(capture.remarks)
     labels |= labels_of(capture.known_image, capture.conditions, capture.withheld or mark)
     if capture.calibration:
         labels["model"] = capture.calibration.model.method

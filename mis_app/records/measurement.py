@@ -153,8 +153,7 @@ class Measurement(BaseModel):
 
     @property
     def mark(self) -> Cause | None:
-        """That a check of the booth failed after it was measured."""
-        return next((each for each in self.remarks if each.kind is Why.BEFORE_FAILED_CHECK), None)
+        return mark_among(self.remarks)
 
     @property
     def lasting_remarks(self) -> tuple[Cause, ...]:
@@ -170,6 +169,11 @@ class Measurement(BaseModel):
 def worst_lamp(patches: Iterable[PatchResult]) -> LampJudgement | None:
     lamps = (patch.judgement.worst for patch in patches if patch.judgement)
     return max(lamps, key=lambda lamp: lamp.delta_e, default=None)
+
+
+def mark_among(remarks: tuple[Cause, ...]) -> Cause | None:
+    """That a check of the booth failed after the sweep."""
+    return next((each for each in remarks if each.kind is Why.BEFORE_FAILED_CHECK), None)
 
 
 def overall_verdict(patches: Iterable[PatchResult], remarks: Iterable[Cause]) -> Verdict | None:
